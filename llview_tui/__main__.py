@@ -1,0 +1,3 @@
+from llview_tui.cli.main import main
+
+main()

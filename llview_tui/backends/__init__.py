@@ -1,0 +1,1 @@
+"""Transports, and one backend per batch system."""

@@ -1,0 +1,1 @@
+"""Slurm 21.08 and later."""

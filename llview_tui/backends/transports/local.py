@@ -1,0 +1,74 @@
+"""Commands on this host."""
+
+import asyncio
+import contextlib
+import os
+import pwd
+import shutil
+import signal
+from pathlib import Path
+
+from llview_tui.backends.transports.base import Command, Host, Result, Transport
+from llview_tui.base.errors import CommandTimeoutError, TransportError
+
+
+def _user_name() -> str:
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return str(os.geteuid())
+
+
+class LocalTransport(Transport):
+    description = "local"
+
+    async def host(self) -> Host:
+        return Host(os.uname().nodename, _user_name(), os.environ)
+
+    async def run(self, command: Command) -> Result:
+        program = command.argv[0]
+        env = {**os.environ, **command.env}
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *command.argv,
+                env={name: value for name, value in env.items() if value is not None},
+                stdin=asyncio.subprocess.PIPE if command.stdin else asyncio.subprocess.DEVNULL,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE,
+                # Its own group, so that a time-out also ends what a site's wrapper has started.
+                start_new_session=True,
+            )
+        except (FileNotFoundError, PermissionError) as error:
+            code = 127 if isinstance(error, FileNotFoundError) else 126
+            return Result(code, b"", os.fsencode(f"{program}: {error.strerror}"))
+        except OSError as error:
+            raise TransportError(f"Cannot start {program}: {error.strerror}") from error
+        try:
+            async with asyncio.timeout(command.timeout):
+                stdout, stderr = await process.communicate(command.stdin or None)
+        except TimeoutError:
+            await _kill(process)
+            raise CommandTimeoutError(
+                f"{Path(program).name} did not answer within {command.timeout:g} s"
+            ) from None
+        except asyncio.CancelledError:
+            await _kill(process)
+            raise
+        return Result(await process.wait(), stdout, stderr)
+
+    async def which(self, program: str) -> str | None:
+        return shutil.which(program)
+
+    async def read_file(self, path: str) -> bytes | None:
+        try:
+            return Path(path).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+
+async def _kill(process: asyncio.subprocess.Process) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    # A process that is stuck on a dead file server ignores even SIGKILL.
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(process.communicate(), 2)

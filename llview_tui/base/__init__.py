@@ -1,0 +1,1 @@
+"""Errors, paths, configuration, safe text and printing rows."""

@@ -1,0 +1,45 @@
+"""Failures that a user can act on. Anything else that is raised is a bug."""
+
+
+class LlviewError(Exception):
+    """A failure with its cause and, where one is known, what to do about it."""
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(cause, remedy)
+        self.cause = cause
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.cause.rstrip('.')}. {self.remedy}" if self.remedy else self.cause
+
+
+class ConfigError(LlviewError):
+    """A configuration file cannot be used."""
+
+
+class QueryError(LlviewError):
+    """A filter cannot be understood."""
+
+
+class InputError(LlviewError):
+    """A file that the user named cannot be read."""
+
+
+class SchedulerError(LlviewError):
+    """The batch system refused, or answered with something other than what was asked for."""
+
+
+class NoSchedulerError(SchedulerError):
+    """The host has no batch system that we know."""
+
+
+class TransportError(LlviewError):
+    """The host cannot be reached. Trying again later is harmless."""
+
+
+class CommandTimeoutError(TransportError):
+    """A command did not end in time."""
+
+
+class LoginError(TransportError):
+    """The login was refused or abandoned. Only the user may start another attempt."""

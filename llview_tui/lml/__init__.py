@@ -1,0 +1,1 @@
+"""LML's components (table, nodedisplay, usagebar), and the same components over a Snapshot."""

@@ -1,0 +1,1 @@
+"""The resource-manager model: what a cluster consists of. No I/O."""

@@ -1,0 +1,1 @@
+"""A backend kept current: polling and change events."""

@@ -1,0 +1,1 @@
+"""Screens bind widgets and keys to the monitor."""

@@ -1,0 +1,59 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.lab import Lab
+from tests.support.needs import missing
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """A home of the test's own, so that it reaches nobody's cluster, SSH set-up or state."""
+    for name in list(os.environ):
+        if name.startswith(("SLURM_", "SQUEUE_", "XDG_", "SSH_", "LLVIEW_", "NO_COLOR")):
+            monkeypatch.delenv(name)
+    folder = tmp_path / "home"
+    folder.mkdir()
+    # Without a configuration Slurm's commands ask DNS for a controller; an empty one stops them.
+    (tmp_path / "no-slurm.conf").touch()
+    monkeypatch.setenv("SLURM_CONF", str(tmp_path / "no-slurm.conf"))
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setenv("LLVIEW_TUI_SITE_CONFIG", str(tmp_path / "site.toml"))
+    return folder
+
+
+def lab_with(part):
+    lab = Lab()
+    if reason := lab.why_unusable(part):
+        missing(reason)
+    return lab
+
+
+@pytest.fixture(scope="session")
+def ssh_lab():
+    return lab_with("ssh")
+
+
+@pytest.fixture(scope="session")
+def slurm_lab():
+    return lab_with("slurm")
+
+
+@pytest.fixture
+def slurm(slurm_lab, home, monkeypatch):
+    """The lab's Slurm as this host's cluster, with an empty queue."""
+    monkeypatch.setenv("SLURM_CONF", slurm_lab.variables["SLURM_CONF"])
+    slurm_lab.cancel_all()
+    yield slurm_lab
+    slurm_lab.cancel_all()
