@@ -1,0 +1,143 @@
+"""Commands through the ssh program."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from pathlib import Path
+
+from llview_tui.backends.transports.base import Ask
+from llview_tui.backends.transports.login import Login
+from llview_tui.backends.transports.remote import (
+    Link,
+    RemoteTransport,
+    SessionRefusedError,
+    keepalive,
+)
+from llview_tui.backends.transports.script import REMOTE_COMMAND, Exchange
+from llview_tui.backends.transports.system_client.master import Master
+from llview_tui.backends.transports.system_client.settings import Settings
+from llview_tui.base.errors import TransportError
+
+
+class _Session(asyncio.SubprocessProtocol):
+    """One ssh process. The master holds its pipes too, so they may stay open after it has died."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        self.exchange = exchange
+        self.exited = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        (self.exchange.add_stdout if fd == 1 else self.exchange.add_stderr)(data)
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.exchange.over.set()
+
+
+def _environment_options(settings: Settings) -> list[str]:
+    """The user's SendEnv and SetEnv, which belong to a session and not to its master."""
+    options = [f"-oSendEnv={pattern}" for pattern in settings.options.get("sendenv", [])]
+    if variables := settings.options.get("setenv"):
+        escaped = (text.replace("\\", "\\\\").replace('"', '\\"') for text in variables)
+        options.append("-oSetEnv=" + " ".join(f'"{text}"' for text in escaped))
+    return options
+
+
+class _MasterLink(Link):
+    """Sessions through a socket: that of our own master, or else that of the user's."""
+
+    def __init__(self, settings: Settings, socket: str, own: Master | None) -> None:
+        self._settings = settings
+        self._socket = socket
+        self._own = own
+        self._lost = False
+        self._exchanges: set[Exchange] = set()
+        self.stalled = False
+        seconds, count = keepalive(
+            settings.number("serveraliveinterval"), settings.number("serveralivecountmax")
+        )
+        self.patience = seconds * (count + 1)
+
+    @property
+    def alive(self) -> bool:
+        if self._lost or self.stalled or (self._own and not self._own.running):
+            return False
+        return Path(self._socket).exists()
+
+    async def carry(self, exchange: Exchange) -> None:
+        if self._own:
+            self._own.trim_log()
+        self._exchanges.add(exchange)
+        try:
+            await self._run_ssh(exchange)
+        finally:
+            self._exchanges.discard(exchange)
+        if exchange.complete or self._lost:
+            return
+        if not await self._settings.master_answers(self._socket):
+            self._lost = True
+        elif not exchange.started and "Session open refused" in exchange.last_words():
+            raise SessionRefusedError
+
+    async def _run_ssh(self, exchange: Exchange) -> None:
+        argv = self._settings.argv_through(
+            self._socket, "-T", *_environment_options(self._settings)
+        )
+        try:
+            process, session = await asyncio.get_running_loop().subprocess_exec(
+                lambda: _Session(exchange), *argv, REMOTE_COMMAND, start_new_session=True
+            )
+        except OSError as error:
+            raise TransportError(f"Cannot start ssh: {error.strerror}") from error
+        stdin = process.get_pipe_transport(0)
+        assert isinstance(stdin, asyncio.WriteTransport)
+        try:
+            stdin.write(exchange.script)
+            stdin.write_eof()
+            await exchange.over.wait()
+        finally:
+            with contextlib.closing(process):
+                if stdin.get_write_buffer_size():
+                    stdin.abort()
+                if not session.exited.is_set():
+                    with contextlib.suppress(ProcessLookupError, PermissionError):
+                        os.killpg(process.get_pid(), signal.SIGKILL)
+                    await session.exited.wait()
+
+    def give_up_if_unwatched(self) -> None:
+        self.stalled = self._own is None
+
+    async def close(self) -> None:
+        self._lost = True
+        for exchange in self._exchanges:
+            exchange.over.set()
+        if self._own:
+            await self._own.stop()
+
+
+class SystemSshTransport(RemoteTransport):
+    def __init__(self, settings: Settings, ask: Ask, reason: str) -> None:
+        super().__init__(settings.destination.host, ask)
+        self.description = f"system ssh ({reason})"
+        self._settings = settings
+        self._borrowed: _MasterLink | None = None
+
+    async def _log_in(self, login: Login) -> Link:
+        # A master on a dead network still answers on its socket.
+        shunned = self._borrowed and self._borrowed.stalled
+        if not shunned and (socket := await self._settings.users_master()):
+            self._borrowed = _MasterLink(self._settings, socket, None)
+            return self._borrowed
+        master = Master(self._settings)
+        try:
+            await master.start(login)
+        except BaseException as error:
+            await master.stop()
+            if isinstance(error, OSError):
+                raise TransportError(f"Cannot start ssh: {error.strerror or error}") from error
+            raise
+        self._borrowed = None
+        return _MasterLink(self._settings, master.socket, master)
