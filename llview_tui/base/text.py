@@ -24,6 +24,15 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "llview-latin1")
 
 
+def decode_file(data: bytes) -> str:
+    """A text file as any system's editor or shell saves it."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", "replace")
+    else:
+        text = decode(data.removeprefix(codecs.BOM_UTF8))
+    return text.replace("\r\n", "\n")
+
+
 def _escape(match: re.Match[str]) -> str:
     character = match[0]
     return _SHORT_ESCAPES.get(character) or character.encode("unicode_escape").decode()

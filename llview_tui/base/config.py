@@ -1,0 +1,162 @@
+"""Settings: flags beat the user's config.toml, which beats the site's; limits only tighten."""
+
+import math
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from llview_tui.base.errors import ConfigError
+from llview_tui.base.paths import config_file
+from llview_tui.base.text import decode_file
+
+MAX_CONFIG_BYTES = 1 << 20
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Polling:
+    enabled: bool = True
+    mine_seconds: float = 15
+    cluster_seconds: float = 60
+    away_after_seconds: float = 300
+    timeout_seconds: float = 30
+
+
+@dataclass(frozen=True)
+class Limits:
+    min_interval_seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Appearance:
+    #: Empty for the one that was last chosen with a key.
+    theme: str = ""
+    ascii: bool = False
+
+
+@dataclass(frozen=True)
+class Config:
+    polling: Polling = Polling()
+    limits: Limits = Limits()
+    ui: Appearance = Appearance()
+    #: Program name -> path on the cluster.
+    commands: Mapping[str, str] = field(default_factory=dict)
+    #: Rack name -> host list, in the order in which they are drawn.
+    racks: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    """One checked file. Keys that we do not know are left out, each with a warning."""
+
+    settings: Settings = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Rule:
+    wanted: str
+    accepts: Callable[[Any], bool]
+
+
+def _number(least: int) -> _Rule:
+    return _Rule(
+        f"a number of at least {least}",
+        lambda value: type(value) in (int, float) and least <= value < math.inf,
+    )
+
+
+def _one_of(*choices: str) -> _Rule:
+    return _Rule(" or ".join(f'"{choice}"' for choice in choices), lambda value: value in choices)
+
+
+_FLAG = _Rule("true or false", lambda value: isinstance(value, bool))
+_TEXT = _Rule("text in quotes", lambda value: isinstance(value, str) and "\0" not in value)
+_TEXTS = _Rule(
+    "a list of texts", lambda value: isinstance(value, list) and all(map(_TEXT.accepts, value))
+)
+_ANY_KEY = "*"
+_PER_CLUSTER: Settings = {
+    "polling": {
+        "enabled": _FLAG,
+        "mine_seconds": _number(1),
+        "cluster_seconds": _number(1),
+        "away_after_seconds": _number(1),
+        "timeout_seconds": _number(1),
+    },
+    "limits": {"min_interval_seconds": _number(0)},
+    "commands": {_ANY_KEY: _TEXT},
+    "racks": {_ANY_KEY: _TEXT},
+}
+_SOURCE: Settings = {
+    "ssh": _TEXT,
+    "ssh_config": _TEXT,
+    "ssh_client": _one_of("auto", "asyncssh", "system"),
+    "backend": _TEXT,
+    "input": _TEXTS,
+    "demo": _FLAG,
+}
+SCHEMA: Settings = {
+    **_PER_CLUSTER,
+    "default_cluster": _TEXT,
+    "ui": {"theme": _one_of("dark", "light"), "ascii": _FLAG},
+    "clusters": {_ANY_KEY: {**_SOURCE, **_PER_CLUSTER}},
+}
+
+
+def _checked(table: Settings, schema: Settings, where: str, warnings: list[str]) -> Settings:
+    known = {}
+    for key, value in table.items():
+        rule = schema.get(key, schema.get(_ANY_KEY))
+        if rule is None:
+            warnings.append(f"{where}{key} is not a setting (known here: {', '.join(schema)})")
+        elif isinstance(rule, _Rule):
+            if not rule.accepts(value):
+                raise ConfigError(f"{where}{key} must be {rule.wanted}, not {value!r}")
+            known[key] = value
+        elif isinstance(value, dict):
+            known[key] = _checked(value, rule, f"{where}{key}.", warnings)
+        else:
+            raise ConfigError(f"{where}{key} must be a [section], not {value!r}")
+    return known
+
+
+def parse_config(data: bytes, origin: str) -> ConfigFile:
+    if len(data) > MAX_CONFIG_BYTES:
+        raise ConfigError(f"{origin} is larger than 1 MiB, so it is not a configuration")
+    try:
+        table = tomllib.loads(decode_file(data))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ConfigError(f"{origin}: {error}", "Correct the file.") from None
+    warnings: list[str] = []
+    return ConfigFile(_checked(table, SCHEMA, f"{origin}: ", warnings), tuple(warnings))
+
+
+def read_user_config() -> ConfigFile:
+    path = config_file()
+    try:
+        with path.open("rb") as file:
+            return parse_config(file.read(MAX_CONFIG_BYTES + 1), str(path))
+    except (FileNotFoundError, NotADirectoryError):
+        return ConfigFile()
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}") from None
+
+
+def combine(*layers: Settings) -> Config:
+    """Later layers win, except that the strictest limit does."""
+
+    def section(name: str) -> dict[str, Any]:
+        return {key: value for layer in layers for key, value in layer.get(name, {}).items()}
+
+    intervals = [layer.get("limits", {}).get("min_interval_seconds", 0) for layer in layers]
+    return Config(
+        polling=Polling(**section("polling")),
+        limits=Limits(max(intervals, default=0)),
+        ui=Appearance(**section("ui")),
+        commands=section("commands"),
+        # Two sets of racks cannot be mixed: they would claim the same nodes.
+        racks=next((layer["racks"] for layer in reversed(layers) if "racks" in layer), {}),
+    )

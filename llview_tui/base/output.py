@@ -1,0 +1,54 @@
+"""Printing rows as a table, JSON or CSV."""
+
+import csv
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TextIO
+
+from rich.cells import cell_len
+
+from llview_tui.base.text import visible
+
+#: One long name must not push every row's later columns off the screen.
+_WIDEST_PADDING = 40
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def write_json(records: Iterable[Mapping[str, object]], out: TextIO) -> None:
+    """An array with one object to a line. All that is not ASCII is escaped, controls included."""
+    separator = "\n"
+    out.write("[")
+    for record in records:
+        out.write(separator + json.dumps(record))
+        separator = ",\n"
+    out.write("]\n" if separator == "\n" else "\n]\n")
+
+
+def _csv_value(value: object) -> object:
+    if isinstance(value, list):
+        value = " ".join(value)
+    if not isinstance(value, str):
+        return value
+    text = visible(value)
+    # A spreadsheet would run such a cell as a formula.
+    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def write_csv(keys: Sequence[str], records: Iterable[Mapping[str, object]], out: TextIO) -> None:
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(keys)
+    writer.writerows([_csv_value(record[key]) for key in keys] for record in records)
+
+
+def write_table(
+    titles: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int], out: TextIO
+) -> None:
+    """Aligned columns; those whose index is in `right` to the right. No value is cut."""
+    lines = [titles, *([visible(cell) for cell in row] for row in rows)]
+    widths = [min(_WIDEST_PADDING, max(map(cell_len, cells))) for cells in zip(*lines, strict=True)]
+    for line in lines:
+        cells = []
+        for index, cell in enumerate(line):
+            padding = " " * (widths[index] - cell_len(cell))
+            cells.append(padding + cell if index in right else cell + padding)
+        out.write("  ".join(cells).rstrip() + "\n")

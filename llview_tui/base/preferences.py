@@ -1,0 +1,57 @@
+"""Choices made in the interface, such as columns, that are remembered for the next time."""
+
+import json
+from typing import Any, TypeVar
+
+from llview_tui.base.errors import LlviewError
+from llview_tui.base.paths import make_private_folder, replace_file, state_folder
+
+T = TypeVar("T")
+
+
+class Preferences:
+    """A JSON object in the state folder. Keys that another release wrote are kept."""
+
+    def __init__(self) -> None:
+        self._path = state_folder() / "preferences.json"
+        #: Why the stored preferences could not be used, if so.
+        self.problem = ""
+        try:
+            self._values = self._read()
+        except (OSError, ValueError) as error:
+            self._values = {}
+            self.problem = f"Remembered choices in {self._path} are ignored: {error}"
+
+    def get(self, key: str, default: T) -> T:
+        value = self._values.get(key)
+        return value if isinstance(value, type(default)) else default
+
+    def set(self, key: str, value: object) -> None:
+        """Takes effect even if it cannot be stored, which raises LlviewError."""
+        self._values[key] = value
+        try:
+            make_private_folder(self._path.parent)
+            stored = {**self._read_or_set_aside(), key: value}
+            replace_file(self._path, json.dumps(stored, indent=2).encode())
+        except OSError as error:
+            raise LlviewError(
+                f"Cannot write {self._path}: {error.strerror or error}",
+                "The choice holds until you quit.",
+            ) from None
+
+    def _read(self) -> dict[str, Any]:
+        try:
+            values = json.loads(self._path.read_bytes())
+        except FileNotFoundError:
+            return {}
+        if not isinstance(values, dict):
+            raise ValueError("not a JSON object")
+        return values
+
+    def _read_or_set_aside(self) -> dict[str, Any]:
+        # Read again, because another instance may have stored something meanwhile.
+        try:
+            return self._read()
+        except ValueError:
+            self._path.replace(self._path.with_suffix(".damaged"))
+            return {}
