@@ -1,0 +1,192 @@
+"""Machines, nodes, queues, jobs and processes. None always means "not known" or "does not apply".
+
+Treat them all as immutable: snapshots and threads share them. Job and Node are not `frozen`
+only because that would triple the time it takes to make 100,000 of them.
+"""
+
+from dataclasses import dataclass
+
+from llview_tui.model import hostlist
+from llview_tui.model.attributes import Attribute
+from llview_tui.model.idset import IdSet
+from llview_tui.model.status import FINISHED, JobStatus, Status
+
+
+@dataclass(frozen=True, kw_only=True)
+class Machine:
+    name: str
+    #: The batch system's name, or "demo".
+    system: str
+    status: Status = Status.OK
+    version: str | None = None
+    #: Whether the scheduler shows each user only their own jobs.
+    hides_jobs: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+@dataclass(slots=True, kw_only=True)
+class Node:
+    name: str
+    status: Status
+    #: The scheduler's own word.
+    state: str
+    reason: str | None = None
+    cpus: int | None = None
+    cpus_used: int | None = None
+    gpus: int | None = None
+    gpus_used: int | None = None
+    gpu_kind: str | None = None
+    memory_bytes: int | None = None
+    memory_used_bytes: int | None = None
+    load: float | None = None
+    queues: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Queue:
+    name: str
+    status: Status
+    state: str
+    #: A host list.
+    nodes: str = ""
+    cpus: int | None = None
+    time_limit_seconds: int | None = None
+    default: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """What a job holds on each of some nodes."""
+
+    #: A host list.
+    nodes: str
+    cpus: IdSet
+    gpus: IdSet
+
+
+@dataclass(frozen=True, slots=True)
+class JobDetail:
+    """What is too costly to ask for every job."""
+
+    #: Empty if the job holds nothing, or if the scheduler does not say which cores it holds.
+    placements: tuple[Placement, ...] = ()
+    attributes: tuple[Attribute, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ArrayPart:
+    """The tasks of an array that one row stands for."""
+
+    array_id: str
+    tasks: IdSet
+    #: The row's id as the scheduler prints it, which may be shorter than one that it accepts.
+    label: str
+
+
+@dataclass(slots=True, kw_only=True)
+class Job:
+    """A job, a component of a heterogeneous job, an array task, or a range of waiting tasks.
+
+    Resources are those of one task. Times are seconds since the epoch.
+    """
+
+    #: Names this run alone: a requeue, or an id that is used again, gives another key.
+    key: str
+    #: Addresses exactly this row's tasks in the scheduler's commands.
+    id: str
+    #: Sorts as the id should.
+    serial: int
+    name: str
+    user: str
+    status: JobStatus
+    #: The scheduler's own word.
+    state: str
+    reason: str | None = None
+    account: str | None = None
+    #: The queue it runs in, or all that it waits in.
+    queues: tuple[str, ...] = ()
+    qos: str | None = None
+    priority: int | None = None
+    cpus: int | None = None
+    gpus: int | None = None
+    memory_bytes: int | None = None
+    node_count: int | None = None
+    #: A host list.
+    nodes: str = ""
+    time_limit_seconds: int | None = None
+    submitted: int | None = None
+    started: int | None = None
+    ended: int | None = None
+    #: When a waiting job is expected to start, or a running one reaches its time limit.
+    due: int | None = None
+    exit_code: int | None = None
+    restarts: int = 0
+    #: Running jobs do. A suspended one may have given its CPUs back.
+    holds_cpus: bool = False
+    dependency: str | None = None
+    array: ArrayPart | None = None
+    #: The id shared by the components of a heterogeneous job.
+    het_id: str | None = None
+    detail: JobDetail | None = None
+
+    @property
+    def label(self) -> str:
+        return self.array.label if self.array else self.id
+
+    @property
+    def family(self) -> str:
+        """The id under which it was submitted. A family has one colour."""
+        return self.array.array_id if self.array else self.het_id or self.id
+
+    @property
+    def tasks(self) -> int:
+        return len(self.array.tasks) if self.array else 1
+
+    @property
+    def finished(self) -> bool:
+        return self.status in FINISHED
+
+    def node_names(self) -> list[str]:
+        return hostlist.expand(self.nodes) if self.nodes else []
+
+    def elapsed(self, now: float) -> int | None:
+        """Seconds of running time. The listing does not say for how long a suspended job ran."""
+        if self.started is None:
+            return None
+        if self.ended is not None:
+            return max(0, self.ended - self.started)
+        if self.status is not JobStatus.RUNNING:
+            return None
+        if self.due is not None and self.time_limit_seconds is not None:
+            # Time spent suspended moves the deadline, and so is left out.
+            return max(0, self.time_limit_seconds - (self.due - int(now)))
+        return max(0, int(now) - self.started)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Process:
+    job_key: str
+    node: str
+    pid: int
+    status: JobStatus
+    rank: int | None = None
+    attributes: tuple[Attribute, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return f"{self.job_key}/{self.node}/{self.pid}"
+
+
+Element = Machine | Node | Queue | Job | Process
