@@ -1,0 +1,83 @@
+"""What every backend offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Generic, TypeVar
+
+from llview_tui.backends.commands import Commands
+from llview_tui.model.elements import Job, JobDetail, Machine, Node, Queue
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Listing(Generic[T]):
+    items: list[T]
+    #: When the scheduler said so. Under a site's limit, that can be well before we asked.
+    taken: float
+
+
+@dataclass
+class SavedListing:
+    """What one saved file holds."""
+
+    jobs: list[Job] = field(default_factory=list)
+    nodes: list[Node] = field(default_factory=list)
+    queues: list[Queue] = field(default_factory=list)
+    cluster: str | None = None
+    version: str | None = None
+    taken: float | None = None
+
+
+class Backend(ABC):
+    """A source of listings. Each method gives a whole answer or raises LlviewError."""
+
+    #: Whose jobs are "mine".
+    user: str
+    #: False if the listings never change, so that there is nothing to poll.
+    live: ClassVar[bool] = True
+    #: Whether `inspect` tells more than `jobs` does.
+    can_inspect: ClassVar[bool] = False
+
+    @abstractmethod
+    async def machine(self) -> Machine: ...
+
+    @abstractmethod
+    async def jobs(self, mine: bool = False) -> Listing[Job]:
+        """Unfinished jobs, and the finished ones that the scheduler still remembers."""
+
+    @abstractmethod
+    async def nodes(self) -> Listing[Node]: ...
+
+    @abstractmethod
+    async def queues(self) -> Listing[Queue]: ...
+
+    async def inspect(self, jobs: Sequence[Job], at_once: bool) -> dict[str, JobDetail]:
+        """Details by job key, leaving out jobs that have gone or changed.
+
+        With `at_once` the queue is small enough to ask about all of it in one call.
+        """
+        return {}
+
+
+class SchedulerBackend(Backend):
+    """A batch system, reached through its commands. Found by the `llview_tui.backends` entry."""
+
+    name: ClassVar[str]
+    #: The commands that it cannot do without.
+    programs: ClassVar[tuple[str, ...]]
+
+    def __init__(self, commands: Commands) -> None:
+        self.commands = commands
+        self.user = commands.host.user
+
+    @classmethod
+    async def detect(cls, commands: Commands) -> bool:
+        """Whether this is the host's batch system. It should not trouble the scheduler."""
+        return await commands.which(cls.programs[0]) is not None
+
+    @classmethod
+    @abstractmethod
+    def read_saved(cls, text: str) -> SavedListing:
+        """Parse the saved output of a listing command. A ValueError says what is wrong."""

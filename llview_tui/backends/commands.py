@@ -1,0 +1,59 @@
+"""Runs a scheduler's commands under the site's rules: paths, time-out and minimum interval."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from llview_tui.backends.gate import Answer, Gate
+from llview_tui.backends.transports.base import Command, Host, Transport
+from llview_tui.base.config import Config
+from llview_tui.base.errors import SchedulerError
+from llview_tui.base.text import decode, one_line
+
+_NOT_FOUND = 127
+
+
+class Commands:
+    def __init__(self, transport: Transport, host: Host, config: Config) -> None:
+        self.transport = transport
+        self.host = host
+        self._config = config
+        interval = config.limits.min_interval_seconds
+        self._gate = Gate(interval) if interval else None
+
+    @property
+    def limited(self) -> bool:
+        """Whether a minimum interval applies, so that an answer may be an earlier call's."""
+        return self._gate is not None
+
+    async def which(self, program: str) -> str | None:
+        return await self.transport.which(self._path(program))
+
+    async def ask(self, topic: str, argv: Sequence[str], env: Mapping[str, str | None]) -> Answer:
+        """The output of a command that succeeded.
+
+        The topic names the question and the cluster. Under a minimum interval, all calls on
+        one topic share one answer, across every instance that this user runs.
+        """
+        if self._gate is None:
+            return await self._run(argv, env)
+        return await self._gate.share(f"{self.host.user} {topic}", lambda: self._run(argv, env))
+
+    def _path(self, program: str) -> str:
+        return self._config.commands.get(program, program)
+
+    async def _run(self, argv: Sequence[str], env: Mapping[str, str | None]) -> Answer:
+        program, *arguments = argv
+        timeout = self._config.polling.timeout_seconds
+        taken = time.time()
+        result = await self.transport.run(
+            Command([self._path(program), *arguments], env, timeout=timeout)
+        )
+        if result.exit_code == 0:
+            return Answer(result.stdout, taken)
+        message = one_line(decode(result.stderr or result.stdout[:2000]))
+        remedy = ""
+        if result.exit_code == _NOT_FOUND:
+            remedy = f"Load its module, or set {program} under [commands] in config.toml."
+        raise SchedulerError(
+            f"{program} failed: {message or f'exit status {result.exit_code}'}", remedy
+        )

@@ -1,0 +1,1 @@
+"""A simulated cluster, for trying the program and for showing it."""

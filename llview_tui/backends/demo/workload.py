@@ -1,0 +1,103 @@
+"""The demo's hardware, and the jobs that its made-up users submit."""
+
+import random
+from dataclasses import dataclass
+
+from llview_tui.model.elements import Node
+from llview_tui.model.status import Status
+
+USER = "ada"
+CORES = 64
+GPUS = 4
+MEMORY_PER_CPU = 4 << 30
+#: Queue -> the longest time limit.
+QUEUES = {"batch": 48 * 3600, "gpu": 24 * 3600}
+
+_ACCOUNTS = {
+    USER: "physics",
+    "bruno": "physics",
+    "chen": "climate",
+    "dara": "climate",
+    "emre": "chemistry",
+    "fatima": "chemistry",
+    "goran": "genomics",
+    "hana": "genomics",
+    "ines": "vision",
+    "jonas": "vision",
+    "kofi": "fluids",
+    "lena": "fluids",
+}
+_NAMES = {
+    "physics": ("relax", "lattice-qcd", "phonons", "bands", "n-body"),
+    "climate": ("ocean-spinup", "ensemble", "downscale", "ice-sheet"),
+    "chemistry": ("md-equilibrate", "docking", "ccsd-t", "solvation"),
+    "genomics": ("align", "assemble", "call-variants", "fold"),
+    "vision": ("train", "finetune", "evaluate", "segment"),
+    "fluids": ("wing-les", "turbine", "mesh-refine", "combustor"),
+}
+_FAULTS = (
+    (Status.DOWN, "DOWN", "not responding"),
+    (Status.UNAVAILABLE, "DRAINED", "memory errors, DIMM B2"),
+    (Status.UNAVAILABLE, "DRAINED", "firmware update"),
+)
+_NODES_PER_FAULT = 48
+
+
+@dataclass(frozen=True)
+class Request:
+    user: str
+    account: str
+    name: str
+    queue: str
+    nodes: int
+    cpus_per_node: int
+    gpus_per_node: int
+    limit: int
+    tasks: int
+
+
+def make_nodes(count: int, rng: random.Random) -> list[Node]:
+    per_rack = 16 if count <= 512 else 32
+    gpu_nodes = count // 12
+    racks = len(str(count // per_rack + 1))
+    nodes = []
+    for index in range(count):
+        has_gpus = index >= count - gpu_nodes
+        letter, number = ("g", index - count + gpu_nodes) if has_gpus else ("r", index)
+        rack, slot = divmod(number, per_rack)
+        nodes.append(
+            Node(
+                name=f"{letter}{rack + 1:0{max(2, racks)}}n{slot + 1:02}",
+                status=Status.OK,
+                state="IDLE",
+                cpus=CORES,
+                gpus=GPUS * has_gpus,
+                gpu_kind="a100" if has_gpus else None,
+                memory_bytes=CORES * MEMORY_PER_CPU,
+                queues=("gpu",) if has_gpus else ("batch",),
+            )
+        )
+    for index, node in enumerate(rng.sample(nodes, count // _NODES_PER_FAULT)):
+        node.status, node.state, node.reason = _FAULTS[index % len(_FAULTS)]
+    return nodes
+
+
+def make_request(rng: random.Random, machine_nodes: int) -> Request:
+    user = rng.choice(list(_ACCOUNTS))
+    account = _ACCOUNTS[user]
+    nodes, gpus, tasks = 1, 0, 1
+    kind = rng.random()
+    if kind < 0.16 and machine_nodes >= 12:
+        gpus = rng.choice((1, 1, 2, 4))
+        cpus = gpus * CORES // GPUS
+    elif kind < 0.48:
+        largest = max(1, machine_nodes // 12)
+        nodes, cpus = min(largest, round(2 ** rng.uniform(0.5, largest.bit_length()))), CORES
+    elif kind < 0.53:
+        cpus, tasks = rng.choice((4, 8)), rng.choice((20, 40, 60))
+    else:
+        cpus = rng.choice((4, 8, 16, 16, 24, 32, 48))
+    hours = rng.choice((0.25, 0.5, 1) if tasks > 1 else (0.1, 0.25, 1, 2, 4, 8, 12, 24))
+    name = "sweep" if tasks > 1 else rng.choice(_NAMES[account])
+    queue = "gpu" if gpus else "batch"
+    return Request(user, account, name, queue, nodes, cpus, gpus, int(hours * 3600), tasks)

@@ -1,0 +1,105 @@
+"""Makes a Job from what Slurm reports, whichever command reported it."""
+
+from typing import NamedTuple
+
+from llview_tui.backends.slurm import values
+from llview_tui.model.elements import ArrayPart, Job, JobDetail
+from llview_tui.model.idset import IdSet
+from llview_tui.model.status import FINISHED, JobStatus
+
+#: Array tasks and het components sort within their job.
+_SERIAL_BITS = 24
+
+
+class Profile(NamedTuple):
+    """The part of a record that many jobs have in common, and that is parsed once for all."""
+
+    user: str
+    account: str | None
+    queues: tuple[str, ...]
+    qos: str | None
+    state: str
+    reason: str | None
+    cpus: int | None
+    gpus: int
+    memory_bytes: int | None
+    node_count: int | None
+    time_limit_seconds: int | None
+    exit_code: int | None
+    restarts: int
+
+
+def make_job(
+    number: str,
+    label: str,
+    name: str,
+    profile: Profile,
+    nodes: str,
+    times: tuple[int | None, int | None, int | None],
+    priority: int | None,
+    dependency: str | None,
+    detail: JobDetail | None = None,
+) -> Job:
+    """`number` is Slurm's own JobId, and `label` the id as squeue shows it."""
+    submitted, start, end = times
+    status = values.job_status(profile.state)
+    finished, waiting = status in FINISHED, status is JobStatus.PENDING
+    # Slurm gives a job that was cancelled in the queue a start time and exit code all the same.
+    ran = bool(nodes) if finished else not waiting
+    job = Job(
+        key=f"{number}@{submitted}#{profile.restarts}",
+        id=label,
+        serial=int(number) << _SERIAL_BITS,
+        name=name,
+        user=profile.user,
+        status=status,
+        state=profile.state,
+        reason=profile.reason,
+        account=profile.account,
+        queues=profile.queues,
+        qos=profile.qos,
+        priority=priority,
+        cpus=profile.cpus,
+        gpus=profile.gpus,
+        memory_bytes=profile.memory_bytes,
+        node_count=profile.node_count,
+        nodes=nodes if ran else "",
+        time_limit_seconds=profile.time_limit_seconds,
+        submitted=submitted,
+        started=start if ran else None,
+        ended=end if finished else None,
+        due=start if waiting else end if profile.state == "RUNNING" else None,
+        exit_code=profile.exit_code if finished and ran else None,
+        restarts=profile.restarts,
+        # Unlike a suspended job, a stopped one keeps its CPUs.
+        holds_cpus=status is JobStatus.RUNNING or profile.state == "STOPPED",
+        dependency=dependency,
+        detail=detail,
+    )
+    if label != number:
+        _read_label(job, label)
+    return job
+
+
+def _read_label(job: Job, label: str) -> None:
+    if "_" in label:
+        array_id, _, written = label.partition("_")
+        tasks = IdSet.parse(written.strip("[]").partition("%")[0])
+        job.array = ArrayPart(array_id, tasks, label)
+        job.serial = (int(array_id) << _SERIAL_BITS) + next(iter(tasks), 0)
+        # scancel and scontrol refuse the step and the throttle that squeue prints.
+        job.id = f"{array_id}_[{tasks}]" if written.startswith("[") else label
+    elif "+" in label:
+        job.het_id, _, offset = label.partition("+")
+        job.serial = (int(job.het_id) << _SERIAL_BITS) + int(offset)
+
+
+def make_label(number: str, array_id: str, tasks: str, het_id: str, het_offset: str) -> str:
+    """The id as squeue would show it. Parts that do not apply are empty."""
+    if array_id and tasks:
+        return f"{array_id}_{tasks}" if tasks.isdecimal() else f"{array_id}_[{tasks}]"
+    return f"{het_id}+{het_offset}" if het_id else number
+
+
+def job_number(job: Job) -> str:
+    return job.key.partition("@")[0]

@@ -1,0 +1,239 @@
+"""Parsers for `scontrol show`, with or without --oneliner and --details.
+
+A record is a run of Key=value. Values are not quoted, and the free texts (a reason, a comment,
+a command) come after the keys that we rely on, so the first occurrence of a key is the real one.
+"""
+
+import re
+from collections.abc import Iterator
+
+from llview_tui.backends.slurm import values
+from llview_tui.backends.slurm.jobs import Profile, make_job, make_label
+from llview_tui.base.pacing import paced
+from llview_tui.model import hostlist
+from llview_tui.model.attributes import Attribute, AttributeDefinition
+from llview_tui.model.elements import Job, JobDetail, Machine, Node, Placement, Queue
+from llview_tui.model.idset import IdSet
+
+_MIB = 1 << 20
+_JOB_START = re.compile(r"^JobId=\d+ [^\n]*?JobName=", re.MULTILINE)
+_NAME_END = re.compile(r"(?:\n {0,3}| )(?:HetJobIdSet=\S+\s+)?(?=UserId=\S*\(\d+\) GroupId=)")
+_PLACEMENT = re.compile(r"\sNodes=(\S+) CPU_IDs=([0-9,-]*) Mem=\S* GRES(?:_IDX)?=(\S*)")
+_NODE_REASON = re.compile(
+    r"\sReason=(.*?)(?: \[[^\[\]@]*@[^\[\]]*\]"
+    r"|\s+(?:Comment|Extra|InstanceId|InstanceType|ReservationName|TLSCertLastRenewal)=|\s*\Z)",
+    re.DOTALL,
+)
+_NEXT_KEY = re.compile(r" [A-Z][A-Za-z_/:]*=")
+
+#: By scontrol's key.
+JOB_ATTRIBUTES = {
+    "Command": AttributeDefinition("command", "Command", "The script or program"),
+    "WorkDir": AttributeDefinition("folder", "Folder", "The working folder"),
+    "StdOut": AttributeDefinition("stdout", "Output", "Where standard output goes"),
+    "StdErr": AttributeDefinition("stderr", "Errors", "Where standard error goes"),
+    "Features": AttributeDefinition("features", "Features", "Node features that it requires"),
+    "Reservation": AttributeDefinition("reservation", "Reservation", "The reservation it uses"),
+    "Licenses": AttributeDefinition("licenses", "Licences", "Licences that it requires"),
+    "Comment": AttributeDefinition("comment", "Comment", "The submitter's comment"),
+}
+
+
+class _Record:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def _start(self, key: str) -> int:
+        position = self.text.find(f" {key}=")
+        if position < 0:
+            position = self.text.find(f"\n{key}=")
+        return position if position < 0 else position + len(key) + 2
+
+    def __contains__(self, key: str) -> bool:
+        return self._start(key) >= 0
+
+    def __getitem__(self, key: str) -> str:
+        """A value without spaces; empty if the key is absent."""
+        start = self._start(key)
+        return "" if start < 0 else self.text[start:].partition(" ")[0].partition("\n")[0]
+
+    def phrase(self, key: str) -> str:
+        """A value that may have spaces: to the end of the line, or of the key's part of it."""
+        start = self._start(key)
+        if start < 0:
+            return ""
+        line = self.text[start:].partition("\n")[0]
+        alone_on_line = self.text[: start - len(key) - 1].rstrip(" ").endswith("\n")
+        if not alone_on_line or key in ("Features", "Licenses"):
+            line = _NEXT_KEY.split(line, 1)[0]
+        return line.rstrip()
+
+    def require(self, what: str, *keys: str) -> None:
+        for key in keys:
+            if key not in self:
+                raise ValueError(f"the record of {what} has no {key}; it may be cut short")
+
+
+def _records(text: str, first_key: str) -> Iterator[_Record]:
+    starts = [found.start() for found in paced(re.finditer(f"(?m)^{first_key}=", text))]
+    for start, end in paced(zip(starts, [*starts[1:], len(text)], strict=False), 20):
+        # A record ends at a blank line; what follows in a saved file is another command's.
+        yield _Record(" " + text[start:end].partition("\n\n")[0])
+
+
+def parse_machine(text: str) -> tuple[Machine, str]:
+    """From `show config`: the machine, and a text that tells it from others of the same name."""
+    settings = dict(re.findall(r"(?m)^(\S+) *= (.*?) *$", text))
+    if "ClusterName" not in settings:
+        raise ValueError("it has no ClusterName")
+    machine = Machine(
+        name=settings["ClusterName"],
+        system="slurm",
+        version=settings.get("SLURM_VERSION"),
+        hides_jobs="jobs" in settings.get("PrivateData", "").lower().split(","),
+    )
+    keys = ("ClusterName", "SlurmctldHost[0]", "SlurmctldPort")
+    return machine, " ".join(settings.get(key, "") for key in keys)
+
+
+def parse_nodes(text: str) -> list[Node]:
+    return [_node(record) for record in _records(text, "NodeName")]
+
+
+def _node(record: _Record) -> Node:
+    name, state, gres = record["NodeName"], record["State"], record["Gres"]
+    record.require(f"node {name}", "CPUTot", "State")
+    return Node(
+        name=name,
+        status=values.node_status(state),
+        state=values.word(state) or "UNKNOWN",
+        reason=_node_reason(record),
+        cpus=values.count(record["CPUTot"]),
+        cpus_used=values.count(record["CPUAlloc"]),
+        gpus=values.gres_gpus(gres),
+        gpus_used=_gpus_used(record) if values.gres_gpus(gres) else 0,
+        gpu_kind=values.gpu_kind(gres),
+        memory_bytes=_mebibytes(record["RealMemory"]),
+        memory_used_bytes=_mebibytes(record["AllocMem"]),
+        load=float(load) if (load := record["CPULoad"])[:1].isdigit() else None,
+        queues=values.words(record["Partitions"]),
+        features=values.words(record["ActiveFeatures"]),
+    )
+
+
+def _mebibytes(text: str) -> int | None:
+    return int(text) * _MIB if text.isdecimal() else None
+
+
+def _gpus_used(record: _Record) -> int | None:
+    if "GresUsed" in record:
+        return values.gres_gpus(record["GresUsed"])
+    # Without --details, only a site that accounts for GPUs tells how many are in use.
+    return values.tres_gpus(record["AllocTRES"]) if values.tres_gpus(record["CfgTRES"]) else None
+
+
+def _node_reason(record: _Record) -> str | None:
+    if "Reason" in record and (found := _NODE_REASON.search(record.text)):
+        return values.word(" ".join(found[1].split()))
+    return f"reservation {name}" if (name := record["ReservationName"]) else None
+
+
+def parse_queues(text: str) -> list[Queue]:
+    return [_queue(record) for record in _records(text, "PartitionName")]
+
+
+def _queue(record: _Record) -> Queue:
+    name = record["PartitionName"]
+    record.require(f"partition {name}", "State", "TotalCPUs")
+    return Queue(
+        name=name,
+        status=values.queue_status(record["State"]),
+        state=record["State"],
+        nodes=checked_hosts(record["Nodes"]),
+        cpus=values.count(record["TotalCPUs"]),
+        time_limit_seconds=values.time_limit(record["MaxTime"]),
+        default=record["Default"] == "YES",
+    )
+
+
+def checked_hosts(text: str) -> str:
+    """A damaged host list must fail here, not later on a screen."""
+    hostlist.expand(text)
+    return values.word(text) or ""
+
+
+def parse_jobs(text: str) -> list[Job]:
+    jobs = []
+    start = _JOB_START.search(text)
+    while start:
+        # The next job is looked for only past this one's name, which may have several lines.
+        name_end = _NAME_END.search(text, start.end())
+        if name_end is None:
+            raise ValueError(f"the record of {start[0].split()[0]} has no UserId; it is cut short")
+        following = _JOB_START.search(text, name_end.end())
+        body = text[name_end.end() : following.start() if following else len(text)]
+        name = text[start.end() : name_end.start()]
+        jobs.append(_job(_Record(" " + start[0]), name, _Record(" " + body)))
+        start = following
+    return jobs
+
+
+def _job(head: _Record, name: str, record: _Record) -> Job:
+    number = head["JobId"]
+    record.require(f"job {number}", "JobState", "NumCPUs", "MinCPUsNode")
+    if "..." in head["ArrayTaskId"]:
+        raise ValueError(f"the tasks of array {number} are cut short; set SLURM_BITSTR_LEN=0")
+    parts = (head[key] for key in ("ArrayJobId", "ArrayTaskId", "HetJobId", "HetJobOffset"))
+    submit, start, end = (values.moment(record[f"{key}Time"]) for key in ("Submit", "Start", "End"))
+    return make_job(
+        number,
+        make_label(number, *parts),
+        name,
+        _profile(record),
+        checked_hosts(record["NodeList"]),
+        (submit, start, end),
+        values.count(record["Priority"]),
+        values.word(record["Dependency"]),
+        _detail(record),
+    )
+
+
+def _profile(record: _Record) -> Profile:
+    tres = values.word(record["AllocTRES"]) or record["ReqTRES"] or record["TRES"]
+    nodes, tasks = values.count(record["NumNodes"]), values.count(record["NumTasks"])
+    per_job, per_node, per_task = (record[f"TresPer{key}"] for key in ("Job", "Node", "Task"))
+    return Profile(
+        user=record["UserId"].partition("(")[0],
+        account=values.word(record["Account"]),
+        queues=values.words(record["Partition"]),
+        qos=values.word(record["QOS"]),
+        state=record["JobState"],
+        reason=values.word(record["Reason"]),
+        cpus=values.count(record["NumCPUs"]),
+        gpus=values.job_gpus(tres, per_job, per_node, nodes, per_task, tasks),
+        memory_bytes=values.tres_memory(tres),
+        node_count=nodes,
+        time_limit_seconds=values.time_limit(record["TimeLimit"]),
+        exit_code=values.exit_code(record["ExitCode"]),
+        restarts=values.count(record["Restarts"]) or 0,
+    )
+
+
+def _detail(record: _Record) -> JobDetail:
+    resources = record.text.partition("MinCPUsNode=")[0]
+    placements = [
+        Placement(checked_hosts(nodes), IdSet.parse(cpus), values.gpu_indexes(gres))
+        for nodes, cpus, gres in _PLACEMENT.findall(resources)
+    ]
+    texts = ((kind, record.phrase(key)) for key, kind in JOB_ATTRIBUTES.items())
+    attributes = [Attribute(kind, text) for kind, text in texts if values.word(text)]
+    return JobDetail(tuple(placements), tuple(attributes))
+
+
+def capture_time(text: str) -> int | None:
+    """When a saved listing of jobs was made, going by its running jobs."""
+    running = re.findall(
+        r"(?s)JobState=RUNNING .{,400}?RunTime=(\S+) .{,300}?StartTime=(\S+)", text
+    )
+    times = ((values.moment(start), values.time_limit(ran)) for ran, start in running)
+    return max((start + ran for start, ran in times if start and ran is not None), default=None)

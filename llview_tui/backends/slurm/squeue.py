@@ -1,0 +1,118 @@
+"""The format that we ask of squeue, and its parser.
+
+Slurm prints names raw, and a name can hold any byte, separators included. So the two fields
+that users write freely, account and name, come last, and each ends with a random mark.
+The header line carries that mark, and also proves that squeue itself answered.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+
+from llview_tui.backends.slurm import values
+from llview_tui.backends.slurm.jobs import Profile, make_job
+from llview_tui.base.pacing import paced
+from llview_tui.base.text import decode, one_line
+from llview_tui.model.elements import Job
+
+# Nothing here ticks, as elapsed time would: an unchanged record is not parsed again.
+_OWN_FIELDS = (
+    *("JobID", "JobArrayID", "NodeList", "SubmitTime", "StartTime", "EndTime", "PriorityLong"),
+    "Dependency",
+)
+_PROFILE_FIELDS = (
+    *("UserName", "Partition", "QOS", "State", "Reason", "NumCPUs", "NumNodes", "NumTasks"),
+    *("TimeLimit", "exit_code", "RestartCnt", "tres-alloc", "tres-per-job", "tres-per-node"),
+    "tres-per-task",
+)
+_HEADER = re.compile(rb"^JOBID\x1f[^\n]*\x1d(\w+)NAME\x1e\1\n", re.MULTILINE)
+_BLOCK_BYTES = 1 << 16
+
+
+def new_format() -> str:
+    mark = "x" + os.urandom(4).hex()  # A digit at its start would be read as a width.
+    fields = [f"{name}:\x1f" for name in (*_OWN_FIELDS, *_PROFILE_FIELDS)]
+    return ",".join([*fields, f"Account:\x1d{mark}", f"Name:\x1e{mark}"])
+
+
+class SqueueParser:
+    """Remembers the last listing, and gives the same Job object for a record that is the same."""
+
+    def __init__(self) -> None:
+        # By the record's 64-bit hash: the records themselves would double the memory.
+        self._known: dict[int, Job] = {}
+
+    def parse(self, output: bytes, whole_queue: bool = True) -> list[Job]:
+        """Raises ValueError unless all of the output is understood."""
+        header = _HEADER.search(output)
+        if header is None:
+            said = one_line(decode(output[:300]))
+            raise ValueError(f"it printed {said!r}" if said else "it printed nothing")
+        name_mark = "\x1d" + header[1].decode()
+        jobs: dict[int, Job] = {}
+        for record in paced(_records(output, header.end(), b"\x1e" + header[1] + b"\n"), 50):
+            digest = hash(record)
+            job = self._known.get(digest) or _parse_record(decode(record), name_mark)
+            if job:
+                jobs[digest] = job
+        if whole_queue:
+            self._known = jobs
+        else:
+            self._known.update(jobs)
+        return list(jobs.values())
+
+
+def _records(output: bytes, start: int, terminator: bytes) -> Iterator[bytes]:
+    """Splits a block at a time, so that there is never a second copy of the whole output."""
+    last = output.rfind(terminator)
+    if b"\x1f" in output[last + len(terminator) :]:
+        raise ValueError("its output stops in the middle of a job")
+    while start < last:
+        end = output.find(terminator, min(start + _BLOCK_BYTES, last))
+        yield from output[start:end].split(terminator)
+        start = end + len(terminator)
+
+
+def _parse_record(record: str, name_mark: str) -> Job | None:
+    head, _, name = record.partition(name_mark)
+    try:
+        number, label, nodes, submit, start, end, priority, dependency, rest = head.split("\x1f", 8)
+        if number.endswith("JOBID"):  # With --clusters, each cluster has its own heading.
+            return None
+        return make_job(
+            number,
+            number if label == number else label,
+            sys.intern(name),
+            _parse_profile(rest),
+            sys.intern(nodes),
+            (values.moment(submit), values.moment(start), values.moment(end)),
+            values.count(priority),
+            values.word(dependency),
+        )
+    except ValueError as error:
+        raise ValueError(f"a record is malformed ({error}): {one_line(record, 80)}") from None
+
+
+@lru_cache(maxsize=8192)
+def _parse_profile(text: str) -> Profile:
+    fields = text.split("\x1f", len(_PROFILE_FIELDS))
+    user, queues, qos, state, reason, cpus, nodes, tasks, limit, code, restarts = fields[:11]
+    tres, per_job, per_node, per_task, account = fields[11:]
+    node_count = values.count(nodes)
+    return Profile(
+        user=sys.intern(user),
+        account=values.word(account),
+        queues=values.words(queues),
+        qos=values.word(qos),
+        state=sys.intern(state),
+        reason=values.word(reason),
+        cpus=values.count(cpus),
+        gpus=values.job_gpus(tres, per_job, per_node, node_count, per_task, values.count(tasks)),
+        memory_bytes=values.tres_memory(tres),
+        node_count=node_count,
+        time_limit_seconds=values.time_limit(limit),
+        exit_code=values.exit_code(code),
+        restarts=values.count(restarts) or 0,
+    )

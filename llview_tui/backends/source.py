@@ -1,0 +1,144 @@
+"""From the user's choice of a source to a working backend."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from llview_tui.backends import registry
+from llview_tui.backends.base import Backend
+from llview_tui.backends.commands import Commands
+from llview_tui.backends.transports.base import Ask, Host, Transport, ask_nobody
+from llview_tui.backends.transports.local import LocalTransport
+from llview_tui.base import paths
+from llview_tui.base.config import Config, ConfigFile, Settings, combine, parse_config
+from llview_tui.base.errors import ConfigError, NoSchedulerError
+from llview_tui.model import hostlist
+
+#: A simulation can be asked as often as is pleasant to watch.
+_DEMO_SETTINGS: Settings = {"polling": {"mine_seconds": 3, "cluster_seconds": 3}}
+
+
+@dataclass(frozen=True)
+class DemoSize:
+    nodes: int = 192
+    #: None gives a full machine and a queue to match.
+    jobs: int | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a cluster's state comes from. With no field set, it is this host's batch system."""
+
+    #: The name of the profile in config.toml, which then stands for the cluster's own name.
+    name: str | None = None
+    ssh: str | None = None
+    ssh_config: Path | None = None
+    ssh_client: str = "auto"
+    backend: str | None = None
+    inputs: tuple[Path, ...] = ()
+    demo: DemoSize | None = None
+    #: The user's file, its profile and the flags, weakest first. The site's go before them.
+    settings: tuple[Settings, ...] = field(default=(), compare=False)
+
+    @property
+    def label(self) -> str:
+        """What to call it until the cluster has told its name."""
+        return self.name or self.ssh or ("demo" if self.demo else "")
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """An opened source."""
+
+    backend: Backend
+    config: Config
+    #: The site's configuration file, if it has one.
+    site_config: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class Connection:
+    """A source and its transport, which outlives failed attempts to open the source."""
+
+    def __init__(self, source: Source, ask: Ask = ask_nobody) -> None:
+        self.source = source
+        self.transport: Transport | None = None
+        self._ask = ask
+
+    async def open(self) -> Cluster:
+        source = self.source
+        if self.transport is None:
+            self.transport = await self._choose_transport()
+        host = await self.transport.host()
+        if source.demo or source.inputs:
+            return self._open_offline(host)
+        path = host.env.get(paths.SITE_CONFIG_VARIABLE) or paths.SITE_CONFIG
+        site = await _read_site_config(self.transport, path)
+        config = _checked(combine(site.settings if site else {}, *source.settings))
+        backend = await self._choose_backend(Commands(self.transport, host, config))
+        return Cluster(backend, config, path if site else None, site.warnings if site else ())
+
+    def allow_login(self) -> None:
+        if self.transport:
+            self.transport.allow_login()
+
+    async def close(self) -> None:
+        if self.transport:
+            await self.transport.close()
+
+    async def _choose_transport(self) -> Transport:
+        source = self.source
+        if source.ssh is None:
+            return LocalTransport()
+        from llview_tui.backends.transports.choose import open_ssh
+
+        return await open_ssh(
+            source.ssh, config_file=source.ssh_config, ask=self._ask, client=source.ssh_client
+        )
+
+    def _open_offline(self, host: Host) -> Cluster:
+        source = self.source
+        if source.demo:
+            from llview_tui.backends.demo.backend import DemoBackend
+
+            config = combine(*source.settings, _DEMO_SETTINGS)
+            config = replace(config, limits=Config().limits)
+            return Cluster(DemoBackend(source.demo.nodes, source.demo.jobs), _checked(config))
+        from llview_tui.backends.saved import SavedBackend
+
+        named = source.backend
+        readers = [registry.backend_named(named)] if named else list(registry.all_backends())
+        backend = SavedBackend(source.inputs, readers, host.user)
+        return Cluster(backend, _checked(combine(*source.settings)))
+
+    async def _choose_backend(self, commands: Commands) -> Backend:
+        if self.source.backend:
+            return registry.backend_named(self.source.backend)(commands)
+        for backend in registry.all_backends():
+            if await backend.detect(commands):
+                return backend(commands)
+        raise NoSchedulerError(
+            f"No batch system was found on {commands.host.name} "
+            f"(looked for {', '.join(registry.backend_names())})",
+            "Load its module, reach a cluster with --ssh HOST, or try --demo.",
+        )
+
+
+async def _read_site_config(transport: Transport, path: str) -> ConfigFile | None:
+    try:
+        data = await transport.read_file(path)
+    except OSError as error:
+        # It may hold limits, so going on without it could break the site's rules.
+        raise ConfigError(
+            f"Cannot read the site's configuration {path}: {error.strerror or error}",
+            "Tell the cluster's administrators.",
+        ) from None
+    return None if data is None else parse_config(data, path)
+
+
+def _checked(config: Config) -> Config:
+    for rack, hosts in config.racks.items():
+        try:
+            hostlist.expand(hosts)
+        except ValueError as error:
+            raise ConfigError(f"racks.{rack} in config.toml: {error}") from None
+    return config
