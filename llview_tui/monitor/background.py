@@ -1,0 +1,87 @@
+"""A monitor on a thread of its own.
+
+It is started before the interface is even imported, so that the scheduler works meanwhile, and
+it keeps parsing off the interface's event loop.
+"""
+
+import asyncio
+import contextlib
+import threading
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any
+
+from llview_tui.backends.source import Connection, Source
+from llview_tui.backends.transports.base import Question
+from llview_tui.monitor.monitor import Monitor
+from llview_tui.monitor.state import State
+
+_STOP_SECONDS = 3
+
+Dialog = Callable[[Question], Coroutine[Any, Any, str | None]]
+
+
+class BackgroundMonitor:
+    """Call its methods from the interface's thread. Callbacks run on the interface's loop."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._monitor = Monitor(Connection(source, self._ask))
+        self._loop = asyncio.new_event_loop()
+        self._task = self._loop.create_task(self._monitor.run())
+        self._attached = asyncio.Event()
+        self._interface: tuple[asyncio.AbstractEventLoop, Dialog] | None = None
+        self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
+        self._thread.start()
+
+    @property
+    def state(self) -> State:
+        """The latest state. If the monitor has died of a bug, this raises its exception."""
+        if self._task.done() and not self._task.cancelled():
+            self._task.result()
+        return self._monitor.state
+
+    def attach(self, on_change: Callable[[], object], dialog: Dialog) -> None:
+        loop = asyncio.get_running_loop()
+
+        def tell(_: object) -> None:
+            with contextlib.suppress(RuntimeError):  # The interface has closed its loop.
+                loop.call_soon_threadsafe(on_change)
+
+        self._interface = (loop, dialog)
+        self._monitor.on_state = tell
+        self._call(self._attached.set)
+
+    def refresh(self) -> float:
+        """Returns the earliest time at which the poll can take place."""
+        self._call(self._monitor.refresh)
+        return self._monitor.schedule.earliest_manual()
+
+    def set_paused(self, paused: bool) -> None:
+        self._call(lambda: self._monitor.set_paused(paused))
+
+    def look_at(self, close_up: Sequence[str], in_view: Sequence[str], moved: bool) -> None:
+        self._call(lambda: self._monitor.look_at(close_up, in_view, moved))
+
+    def key_pressed(self, now: float) -> None:
+        # Waking the other thread for each key would slow the answer to it.
+        self._monitor.schedule.key_pressed(now)
+
+    def stop(self) -> None:
+        if not self._task.cancelling():
+            self._call(self._task.cancel)
+        self._thread.join(_STOP_SECONDS)
+
+    def _call(self, function: Callable[[], object]) -> None:
+        with contextlib.suppress(RuntimeError):  # The monitor has stopped.
+            self._loop.call_soon_threadsafe(function)
+
+    def _run(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(asyncio.wait([self._task]))
+        self._monitor.on_state(self._monitor.state)
+
+    async def _ask(self, question: Question) -> str | None:
+        await self._attached.wait()
+        assert self._interface is not None
+        loop, dialog = self._interface
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(dialog(question), loop))

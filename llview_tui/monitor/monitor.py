@@ -1,0 +1,259 @@
+"""Keeps a snapshot of one cluster current, and tells listeners what changed."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from llview_tui.backends.source import Cluster, Connection
+from llview_tui.base.config import combine
+from llview_tui.base.errors import (
+    InputError,
+    LlviewError,
+    LoginError,
+    NoSchedulerError,
+)
+from llview_tui.model.elements import Job
+from llview_tui.model.events import ElementsChanged, Event, Listeners, Subject, diff
+from llview_tui.model.snapshot import by_key
+from llview_tui.model.status import Status
+from llview_tui.monitor.ledger import Ledger
+from llview_tui.monitor.schedule import Schedule, Scope
+from llview_tui.monitor.state import State
+
+_QUEUES_SECONDS = 600
+#: Up to this many jobs, details of all of them cost about as much as one listing of 10,000.
+_SMALL_QUEUE = 2000
+_INSPECT_SINGLY = 2
+_INSPECT_BATCH = 8
+_INSPECT_GAP_SECONDS = 1
+#: A laptop's timers stop while it sleeps, so the wall clock is read again this often.
+_LONGEST_SLEEP_SECONDS = 5
+#: Trying again by ourselves would not help, or could lock the account.
+_NEEDS_THE_USER = (LoginError, NoSchedulerError, InputError)
+
+
+class Monitor:
+    """Use it from one event loop. `state` may be read from any thread."""
+
+    def __init__(self, connection: Connection, clock: Callable[[], float] = time.time) -> None:
+        source = connection.source
+        self.state = State(name=source.label, host=source.ssh)
+        self.listeners = Listeners()
+        #: Called after each change of `state`.
+        self.on_state: Callable[[State], object] = lambda state: None
+        self.schedule = Schedule(combine(*source.settings), clock())
+        self._connection = connection
+        self._clock = clock
+        self._cluster: Cluster | None = None
+        self._ledger = Ledger("")
+        self._wake = asyncio.Event()
+        self._retry_asked = False
+        self._queues_taken = 0.0
+        self._close_up: Sequence[str] = ()
+        self._in_view: Sequence[str] = ()
+        self._view_moved = False
+        self._inspected: set[str] = set()
+        self._inspected_at = 0.0
+
+    def refresh(self) -> None:
+        """Poll as soon as the site's limit allows, even while polling is off."""
+        self._connection.allow_login()
+        self._retry_asked = True
+        self.schedule.request()
+        self._wake.set()
+
+    def set_paused(self, paused: bool) -> None:
+        self.schedule.paused = paused
+        self._publish(paused=paused)
+        self._wake.set()
+
+    def look_at(self, close_up: Sequence[str], in_view: Sequence[str], moved: bool) -> None:
+        """Name, by key, the jobs whose details are wanted, and those that are nice to have.
+
+        `moved` says that the user went there, rather than that new jobs came into view.
+        """
+        self._close_up, self._in_view = close_up, in_view
+        self._view_moved = self._view_moved or moved
+        self._wake.set()
+
+    async def run(self) -> None:
+        """Poll until cancelled."""
+        try:
+            while True:
+                self._wake.clear()
+                if wait := await self.step():
+                    with contextlib.suppress(TimeoutError):
+                        async with asyncio.timeout(min(wait, _LONGEST_SLEEP_SECONDS)):
+                            await self._wake.wait()
+        finally:
+            await self._connection.close()
+
+    async def step(self) -> float:
+        """Do one thing that is due and return 0, or return the seconds until something is."""
+        now = self._clock()
+        due = self.schedule.next_poll(now) if self._may_poll() else None
+        if due and due[1] <= now:
+            await self.poll(due[0])
+            return 0
+        waits = [due[1] - now if due else _LONGEST_SLEEP_SECONDS]
+        if wanted := self._wanted_details(now):
+            gap = max(_INSPECT_GAP_SECONDS, self.schedule.minimum)
+            if abs(now - self._inspected_at) >= gap:
+                await self._inspect(wanted)
+                return 0
+            waits.append(self._inspected_at + gap - now)
+        return min(waits)
+
+    async def poll(self, scope: Scope = Scope.CLUSTER) -> None:
+        """A failure does not raise: it goes into `state.problems`, and the old rows stay."""
+        self._retry_asked = False
+        if not await self._attempt("jobs", lambda: self._poll_jobs(scope)):
+            self.schedule.failed(self._clock())
+            self._set_machine_status()
+
+    def _may_poll(self) -> bool:
+        if self._retry_asked:
+            return True
+        return self.state.live and not isinstance(self.state.problem, _NEEDS_THE_USER)
+
+    async def _attempt(self, topic: str, work: Callable[[], Awaitable[object]]) -> bool:
+        try:
+            await work()
+        except LlviewError as error:
+            # Its traceback would keep the output of the failed call alive.
+            self._publish(problems={**self.state.problems, topic: error.with_traceback(None)})
+            return False
+        return True
+
+    async def _open(self) -> Cluster:
+        if self._cluster is None:
+            cluster = self._cluster = await self._connection.open()
+            self._ledger = Ledger(cluster.backend.user)
+            self.schedule = Schedule(cluster.config, self._clock())
+            self._publish(
+                config=cluster.config,
+                user=cluster.backend.user,
+                paused=self.schedule.paused,
+                warnings=cluster.warnings,
+            )
+        return self._cluster
+
+    async def _poll_jobs(self, scope: Scope) -> None:
+        backend = (await self._open()).backend
+        mine, began, machine = scope is Scope.MINE, self._clock(), self.state.snapshot.machine
+        self.schedule.count_call(began)
+        if machine is None:
+            listing, machine = await _both(backend.jobs(mine), backend.machine())
+        else:
+            listing = await backend.jobs(mine)
+        took, own_before = self._clock() - began, self._ledger.own
+        jobs = self._ledger.merge(self.state.snapshot.jobs, listing.items, mine, listing.taken)
+        events = self._update(
+            "jobs",
+            {"jobs": jobs, "machines": {machine.key: replace(machine, status=Status.OK)}},
+            name=self._connection.source.name or machine.name,
+            live=backend.live,
+            mine_taken=listing.taken,
+            jobs_taken=self.state.jobs_taken if mine else listing.taken,
+        )
+        self._inspected.clear()
+        at = listing.taken if backend.live else self._clock()
+        self.schedule.succeeded(scope, at, took, _jobs_changed(events))
+        self.schedule.own_jobs_seen(len(self._ledger.own), own_before != self._ledger.own)
+        moved = _holdings(own_before) != _holdings(self._ledger.own)
+        if not mine or (moved and self.schedule.can_afford_extra(self._clock())):
+            await self._attempt("nodes", self._poll_nodes)
+        if not mine and abs(self._clock() - self._queues_taken) > _QUEUES_SECONDS:
+            await self._attempt("queues", self._poll_queues)
+
+    async def _poll_nodes(self) -> None:
+        self.schedule.count_call(self._clock())
+        listing = await (await self._open()).backend.nodes()
+        self._update("nodes", {"nodes": by_key(listing.items)}, nodes_taken=listing.taken)
+
+    async def _poll_queues(self) -> None:
+        self.schedule.count_call(self._clock())
+        self._queues_taken = self._clock()
+        listing = await (await self._open()).backend.queues()
+        self._update("queues", {"queues": by_key(listing.items)})
+
+    def _wanted_details(self, now: float) -> list[Job]:
+        state = self.state
+        if not self._cluster or not self._cluster.backend.can_inspect or state.problem:
+            return []
+        small = len(state.snapshot.jobs) <= _SMALL_QUEUE
+        keys = dict.fromkeys([*self._close_up, *(self._in_view if small else ())])
+        jobs = (state.snapshot.jobs.get(key) for key in keys if key not in self._inspected)
+        wanted = [job for job in jobs if job and job.detail is None]
+        self._view_moved = self._view_moved and bool(wanted)
+        if self._view_moved:
+            return wanted if small else wanted[:_INSPECT_BATCH]
+        if state.paused or self.schedule.away(now) or not self.schedule.can_afford_extra(now):
+            return []
+        return wanted if small else wanted[:1]
+
+    async def _inspect(self, jobs: list[Job]) -> None:
+        backend = (await self._open()).backend
+        small = len(self.state.snapshot.jobs) <= _SMALL_QUEUE
+        at_once = small and (len(jobs) > _INSPECT_SINGLY or self.schedule.minimum > 0)
+        for _ in range(1 if at_once else len(jobs)):
+            self.schedule.count_call(self._clock())
+        # Whatever the outcome, these are not asked about again before the next listing.
+        self._inspected.update(job.key for job in jobs)
+
+        async def fetch() -> None:
+            details = await backend.inspect(jobs, at_once)
+            detailed = self._ledger.add_details(self.state.snapshot.jobs, details)
+            self._update("details", {"jobs": detailed})
+
+        await self._attempt("details", fetch)
+        self._inspected_at = self._clock()
+
+    def _set_machine_status(self) -> None:
+        if machine := self.state.snapshot.machine:
+            reached = self.state.host_status is Status.OK
+            status = Status.UNAVAILABLE if reached else Status.UNKNOWN
+            self._update("", {"machines": {machine.key: replace(machine, status=status)}})
+
+    def _update(self, solved: str, elements: dict[str, Any], **changes: Any) -> list[Event]:
+        old = self.state.snapshot
+        new = replace(old, **elements)
+        events = diff(old, new)
+        problems = {topic: error for topic, error in self.state.problems.items() if topic != solved}
+        # Keeping an unchanged snapshot tells the screens that they have nothing to rebuild.
+        kept = {
+            subject.value: getattr(old, subject)
+            for subject in Subject
+            if not any(isinstance(e, ElementsChanged) and e.subject is subject for e in events)
+        }
+        self._publish(
+            snapshot=replace(new, **kept) if events else old, problems=problems, **changes
+        )
+        for failure in self.listeners.notify(events):
+            logging.getLogger(__name__).error("A listener failed", exc_info=failure)
+        return events
+
+    def _publish(self, **changes: Any) -> None:
+        self.state = replace(self.state, **changes)
+        self.on_state(self.state)
+
+
+async def _both(first: Awaitable[Any], second: Awaitable[Any]) -> list[Any]:
+    """Like gather, but both have ended before the first one's error is raised."""
+    results = await asyncio.gather(first, second, return_exceptions=True)
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+    return list(results)
+
+
+def _jobs_changed(events: Sequence[Event]) -> bool:
+    return any(isinstance(e, ElementsChanged) and e.subject is Subject.JOBS for e in events)
+
+
+def _holdings(jobs: dict[str, Job]) -> set[str]:
+    return {key for key, job in jobs.items() if job.holds_cpus}

@@ -1,0 +1,123 @@
+"""When to poll. No I/O and no clock of its own."""
+
+from collections import deque
+from dataclasses import dataclass
+from enum import Enum
+
+from llview_tui.base.config import Config
+
+#: Calls that nobody asked for stay within this many a minute at the default intervals.
+CALLS_PER_MINUTE = 8
+
+_QUIET_GROWTH = 1.5
+_MOST_QUIET = 4
+_AWAY_FACTOR = 5
+#: We keep the scheduler busy for at most one part in this many.
+_REST_FACTOR = 20
+#: For each this many of the user's own jobs, they are polled one interval later.
+_OWN_JOBS_PER_INTERVAL = 2500
+_FIRST_RETRY_SECONDS = 10
+_LONGEST_SECONDS = 900
+#: A held key must not become a stream of calls.
+_MANUAL_GAP_SECONDS = 2
+
+
+class Scope(Enum):
+    MINE = "mine"
+    CLUSTER = "cluster"
+
+
+@dataclass
+class _History:
+    at: float | None = None
+    took: float = 0
+    #: Polls in a row that found no change.
+    quiet: int = 0
+
+
+class Schedule:
+    def __init__(self, config: Config, now: float) -> None:
+        self._polling = config.polling
+        self.minimum = config.limits.min_interval_seconds
+        self.paused = not config.polling.enabled
+        self._history = {scope: _History() for scope in Scope}
+        self._last_key = now
+        self._own_jobs = 0
+        self._failures = 0
+        self._failed_at = now
+        self._requested = False
+        self._calls: deque[float] = deque(maxlen=CALLS_PER_MINUTE)
+
+    def key_pressed(self, now: float) -> None:
+        self._last_key = now
+
+    def request(self) -> None:
+        self._requested = True
+
+    def away(self, now: float) -> bool:
+        return now - self._last_key > self._polling.away_after_seconds
+
+    def count_call(self, now: float) -> None:
+        self._calls.append(now)
+
+    def can_afford_extra(self, now: float) -> bool:
+        """Whether one more call leaves room for the regular ones."""
+        return sum(now - call < 60 for call in self._calls) < CALLS_PER_MINUTE - 2
+
+    def succeeded(self, scope: Scope, at: float, took: float, changed: bool) -> None:
+        history = self._history[scope]
+        history.at, history.took = at, took
+        history.quiet = 0 if changed else min(history.quiet + 1, 10)
+        if scope is Scope.CLUSTER:
+            self._history[Scope.MINE].at = at
+            self._requested = False
+        elif changed:
+            self._history[Scope.CLUSTER].quiet = 0
+        self._failures = 0
+
+    def own_jobs_seen(self, count: int, changed: bool) -> None:
+        self._own_jobs = count
+        if changed:
+            self._history[Scope.MINE].quiet = 0
+
+    def failed(self, now: float) -> None:
+        self._failures = min(self._failures + 1, 10)
+        self._failed_at = now
+        self._requested = False
+
+    def interval(self, scope: Scope, now: float) -> float:
+        history = self._history[scope]
+        base = self._polling.cluster_seconds
+        if scope is Scope.MINE:
+            base = self._polling.mine_seconds * (1 + self._own_jobs // _OWN_JOBS_PER_INTERVAL)
+        factor = min(_QUIET_GROWTH**history.quiet, _MOST_QUIET)
+        factor *= _AWAY_FACTOR if self.away(now) else 1
+        slowed = min(max(base * factor, history.took * _REST_FACTOR), _LONGEST_SECONDS)
+        return max(base, slowed, self.minimum)
+
+    def earliest_manual(self) -> float:
+        last = self._failed_at if self._failures else self._history[Scope.CLUSTER].at or 0
+        return last + max(self.minimum, _MANUAL_GAP_SECONDS)
+
+    def next_poll(self, now: float) -> tuple[Scope, float] | None:
+        """What is due next and when; None while polling is off."""
+        cluster, mine = self._history[Scope.CLUSTER].at, self._history[Scope.MINE].at
+        if self._requested:
+            return Scope.CLUSTER, self.earliest_manual()
+        if self._failures:
+            return None if self.paused else (Scope.CLUSTER, self._failed_at + self._retry(now))
+        # The second case is a clock that was set back.
+        if cluster is None or mine is None or (cluster > now + self.minimum and not self.paused):
+            return Scope.CLUSTER, now
+        if self.paused:
+            return None
+        cluster += self.interval(Scope.CLUSTER, now)
+        gap = self.interval(Scope.MINE, now)
+        if self.minimum or mine + gap * 1.5 > cluster:
+            return Scope.CLUSTER, cluster
+        return Scope.MINE, mine + gap
+
+    def _retry(self, now: float) -> float:
+        first = min(_FIRST_RETRY_SECONDS, self._polling.mine_seconds)
+        longest = self._polling.cluster_seconds * (_AWAY_FACTOR if self.away(now) else 1)
+        return max(min(first * 2.0 ** (self._failures - 1), longest), self.minimum)
