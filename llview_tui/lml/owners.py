@@ -1,0 +1,47 @@
+"""Who a core can belong to, besides a job, and how owners are told apart by colour."""
+
+import zlib
+from typing import NamedTuple
+
+#: LML's own convention for an idle element.
+EMPTY = "empty"
+#: In use, by jobs that we cannot see.
+OTHERS = "others"
+RESERVED = "reserved"
+UNAVAILABLE = "unavailable"
+DOWN = "down"
+UNKNOWN = "unknown"
+
+
+class Group(NamedTuple):
+    """Owners that share a colour and an entry in the legend."""
+
+    label: str
+    #: A place in the palette, or the name of a colour with a fixed meaning.
+    shade: int | str
+
+
+#: In the order in which they fill a block, after the jobs.
+FIXED_GROUPS = {
+    OTHERS: Group("in use by others", OTHERS),
+    EMPTY: Group("idle", EMPTY),
+    RESERVED: Group("reserved", RESERVED),
+    UNKNOWN: Group("unknown", UNKNOWN),
+    UNAVAILABLE: Group("unavailable", UNAVAILABLE),
+    DOWN: Group("down", DOWN),
+}
+
+
+def shade_of(family: str) -> int:
+    """The same in every view and every session; jobs submitted in a row get different ones."""
+    return int(family) if family.isdecimal() else zlib.crc32(family.encode())
+
+
+class Shades:
+    """Gives each name the next colour, so that a few users or queues never share one."""
+
+    def __init__(self) -> None:
+        self._given: dict[str, int] = {}
+
+    def __getitem__(self, name: str) -> int:
+        return self._given.setdefault(name, len(self._given))
