@@ -1,0 +1,222 @@
+"""Tabs and global keys."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from textual import events
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding
+from textual.filter import LineFilter, NoColor
+from textual.screen import Screen
+
+from llview_tui.backends.source import Source
+from llview_tui.backends.transports.base import Question
+from llview_tui.base import pacing
+from llview_tui.base.config import Appearance
+from llview_tui.base.errors import NoSchedulerError
+from llview_tui.base.text import visible
+from llview_tui.base.units import format_duration
+from llview_tui.lml.usagebar import usage_bar
+from llview_tui.model.snapshot import Snapshot
+from llview_tui.monitor.background import BackgroundMonitor
+from llview_tui.screens import keys, status
+from llview_tui.screens.jobs import JobsTab
+from llview_tui.screens.nodes import NodesTab
+from llview_tui.screens.session import Session
+from llview_tui.screens.tab import Tab
+from llview_tui.widgets.ascii import AsciiFilter
+from llview_tui.widgets.bars import Header, Heading, KeyHints, Notice, UsageLine
+from llview_tui.widgets.latest import Latest
+from llview_tui.widgets.look import THEMES
+from llview_tui.widgets.node_map import NodeMap
+from llview_tui.widgets.table_view import TableView
+
+_TABS = ("Jobs", "Nodes")
+_TICK_SECONDS = 2.5
+
+
+class LlviewApp(App[None]):
+    TITLE = "llview-tui"
+    AUTO_FOCUS = "Input, OptionList, VerticalScroll"
+    CSS = """
+    Screen { overflow: hidden hidden; }
+    Tab { height: 1fr; }
+    App:nocolor OptionList > .option-list--option-highlighted { text-style: reverse; }
+    App:nocolor Input > .input--cursor { text-style: reverse; }
+    """
+    BINDINGS = [
+        Binding("1", "show_tab(0)", "Jobs", priority=True),
+        Binding("2", "show_tab(1)", "Nodes", priority=True),
+        Binding("r", "refresh_now", "Refresh now", priority=True),
+        Binding("p", "toggle_polling", "Switch polling off or on", priority=True),
+        Binding("t", "toggle_theme", "Light or dark", priority=True),
+        Binding("question_mark", "help", "List the keys", priority=True),
+        Binding("ctrl+p", "command_palette", "Find a command", priority=True),
+        Binding("ctrl+z", "suspend_process", "Suspend to the shell", priority=True),
+        Binding("q,ctrl+c", "leave", "Quit", priority=True),
+    ]
+
+    def __init__(
+        self,
+        monitor: BackgroundMonitor,
+        appearance: Appearance | None = None,
+        only_mine: bool = False,
+        warnings: Sequence[str] = (),
+    ) -> None:
+        super().__init__()
+        appearance = appearance or Appearance()
+        self.session = Session(monitor, self._warn)
+        self.animation_level = "none"
+        for theme in THEMES.values():
+            self.register_theme(theme)
+        chosen = self.session.preferences.get("theme", "")
+        self.theme = (THEMES.get(appearance.theme or chosen) or THEMES["dark"]).name
+        self._own_filters = [*[NoColor()] * self.no_color, *[AsciiFilter()] * appearance.ascii]
+        self._warned: set[str] = set()
+        self._warnings = (*warnings, self.session.preferences.problem)
+        self._header, self._notice = Header(), Notice()
+        self._usage, self._hints = UsageLine(), KeyHints()
+        self.jobs = JobsTab(self.session, only_mine)
+        self.nodes: NodesTab | None = None
+        self.tab: Tab = self.jobs
+        self._summariser = Latest(self._usage, self._usage.show)
+        self._summarised: Snapshot | None = None
+        self._offered: object = None
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._own_filters]
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self._notice, self._usage, self.jobs, self._hints)
+
+    def on_mount(self) -> None:
+        self.jobs.take_focus()
+        self.session.monitor.attach(partial(self.call_later, self._update), self._ask)
+        self.set_interval(_TICK_SECONDS, self._update)
+        self._update()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
+            pacing.key_pressed()
+            self.session.monitor.key_pressed(time.time())
+        await super().on_event(event)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """While a dialog is open, the keys are its own."""
+        ours = {binding.action.partition("(")[0] for binding in keys.own_bindings(LlviewApp)}
+        return len(self.screen_stack) == 1 or action not in ours
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for node in (self.tab, self):
+            for binding in keys.own_bindings(type(node)):
+                if binding.action not in ("enter", "back", "command_palette"):
+                    run = partial(self.run_action, binding.action, node)
+                    yield SystemCommand(binding.description, keys.key_names(binding)[0], run)
+        for title, command in self.tab.commands():
+            yield SystemCommand(title, "", command)
+
+    async def action_show_tab(self, index: int) -> None:
+        if index == 1 and self.nodes is None:
+            self.nodes = NodesTab(self.session)
+            self.jobs.display = False
+            await self.mount(self.nodes, after=self.jobs)
+        self.tab = self.nodes if index == 1 and self.nodes else self.jobs
+        for tab in filter(None, (self.jobs, self.nodes)):
+            tab.display = tab is self.tab
+        self.tab.take_focus()
+        self.tab.shown()
+        self._update()
+
+    def action_refresh_now(self) -> None:
+        wait, state = self.session.monitor.refresh() - time.time(), self.session.monitor.state
+        if (limit := state.config.limits.min_interval_seconds) and wait > 2:
+            allowed, left = format_duration(limit), format_duration(wait)
+            self.notify(f"The site allows a refresh every {allowed}. The next is in {left}.")
+
+    def action_toggle_polling(self) -> None:
+        self.session.monitor.set_paused(not self.session.monitor.state.paused)
+
+    def action_toggle_theme(self) -> None:
+        name = "light" if self.current_theme.dark else "dark"
+        self.theme = THEMES[name].name
+        self.session.remember("theme", name)
+
+    def action_help(self) -> None:
+        from llview_tui.screens.dialogs import HelpDialog
+
+        title, main = ("Jobs", TableView) if self.tab is self.jobs else ("Nodes", NodeMap)
+        sections = {
+            title: keys.describe_keys(type(self.tab), main),
+            "Everywhere": keys.describe_keys(LlviewApp),
+            "Filters": [*keys.FILTER_HELP, ("Fields", " ".join(f.name for f in self.tab.fields()))],
+        }
+        self.push_screen(HelpDialog(sections))
+
+    def action_leave(self) -> None:
+        self.exit()
+
+    async def on_header_tab_clicked(self, event: Header.TabClicked) -> None:
+        await self.action_show_tab(event.tab)
+
+    def on_tab_hints_changed(self) -> None:
+        self._hints.show(self.tab.hints())
+
+    async def on_nodes_tab_jobs_wanted(self, event: NodesTab.JobsWanted) -> None:
+        await self.jobs.set_filter(event.filter)
+        await self.action_show_tab(0)
+
+    def _update(self) -> None:
+        state = self.session.monitor.state
+        active = 0 if self.tab is self.jobs else 1
+        self._header.show(
+            Heading(status.places(state), _TABS, active, *status.ages(state, time.time()))
+        )
+        self._notice.show(status.notice(state))
+        self._hints.show(self.tab.hints())
+        self.tab.update(state)
+        if state.jobs_taken is not None and state.snapshot is not self._summarised:
+            self._summarised = state.snapshot
+            self._summariser.request(lambda: UsageLine.condensed(usage_bar(state.snapshot)))
+        for warning in (*self._warnings, *state.warnings):
+            self._warn(warning)
+        if isinstance(state.problem, NoSchedulerError) and state.problem is not self._offered:
+            from llview_tui.screens.dialogs import WelcomeDialog
+
+            self._offered = state.problem
+            dialog = WelcomeDialog(state.problem.cause, self.session.monitor.source)
+            self.push_screen(dialog, self._change_source)
+
+    def _warn(self, warning: str) -> None:
+        if warning and warning not in self._warned:
+            self._warned.add(warning)
+            self.notify(visible(warning), severity="warning", timeout=12, markup=False)
+
+    def _change_source(self, source: Source | None) -> None:
+        if source:
+            self.session.monitor.stop()
+            self.session.monitor = BackgroundMonitor(source)
+            self.session.monitor.attach(partial(self.call_later, self._update), self._ask)
+
+    async def _ask(self, question: Question) -> str | None:
+        from llview_tui.screens.dialogs import QuestionDialog
+
+        answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        dialog = QuestionDialog(question)
+
+        def answered(text: str | None) -> None:
+            if not answer.done():
+                answer.set_result(text)
+
+        def withdraw() -> None:
+            """The server has stopped waiting, so an answer would go nowhere."""
+            if dialog.is_active:
+                dialog.dismiss(None)
+
+        self.call_later(self.push_screen, dialog, answered)
+        try:
+            return await answer
+        finally:
+            self.call_later(withdraw)

@@ -1,0 +1,198 @@
+"""`jobs`, `nodes` and `queues`."""
+
+import asyncio
+import sys
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import click
+
+from llview_tui.backends.base import Backend
+from llview_tui.backends.source import Connection, Source
+from llview_tui.base.config import read_user_config
+from llview_tui.base.errors import LlviewError, QueryError
+from llview_tui.base.text import visible
+from llview_tui.cli import terminal
+from llview_tui.cli.sources import F, choose_sources, source_options
+from llview_tui.model.fields import JOB_ID, Field, Fields, job_fields, node_fields, queue_fields
+from llview_tui.model.query import Query
+from llview_tui.model.snapshot import Snapshot, by_key
+
+_JOB_COLUMNS = (
+    *("id", "name", "user", "queue", "status", "state", "cpus", "gpus", "elapsed"),
+    *("time_limit", "nodes", "reason"),
+)
+_NODE_COLUMNS = (
+    *("name", "status", "state", "cpus", "cpus_used", "gpus", "gpus_used", "load", "queue"),
+    *("reason", "jobs"),
+)
+_QUEUE_COLUMNS = (
+    *("name", "status", "state", "nodes", "cpus", "cpus_used", "running", "pending"),
+    "time_limit",
+)
+_WORTH_MENTIONING_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Found:
+    fields: Fields
+    elements: Sequence[Any]
+    taken: float
+    cluster: str = ""
+
+
+def listing_options(command: F) -> F:
+    formats = click.Choice(["table", "json", "csv"])
+    command = click.option(
+        "--format", "form", type=formats, default="table", help="Default: table."
+    )(command)
+    command = click.option(
+        "--filter", "query", default="", metavar="QUERY", help="Such as 'user:ada cpus>64'."
+    )(command)
+    return source_options(command)
+
+
+@click.command()
+@click.option("--me", is_flag=True, help="Only my jobs.")
+@click.option("--all", "finished", is_flag=True, help="Also those that ended in the last minutes.")
+@listing_options
+def jobs(me: bool, finished: bool, **options: Any) -> None:
+    """List everyone's unfinished jobs."""
+
+    async def find(backend: Backend) -> Found:
+        listing = await backend.jobs(mine=me)
+        everything = finished or not backend.live
+        listed = [job for job in by_key(listing.items).values() if everything or not job.finished]
+        listed.sort(key=lambda job: job.serial)
+        return Found(job_fields(listing.taken), listed, listing.taken)
+
+    _list(find, job_fields(0), _JOB_COLUMNS, **options)
+
+
+@click.command()
+@click.option("--me", is_flag=True, help="Only nodes that run a job of mine.")
+@listing_options
+def nodes(me: bool, **options: Any) -> None:
+    """List the nodes, with their load and their jobs."""
+
+    async def find(backend: Backend) -> Found:
+        snapshot, taken = await _snapshot(backend)
+        listed = [
+            node
+            for node in snapshot.nodes.values()
+            if not me or any(job.user == backend.user for job in snapshot.jobs_on(node))
+        ]
+        return Found(node_fields(snapshot), listed, taken)
+
+    _list(find, node_fields(Snapshot()), _NODE_COLUMNS, **options)
+
+
+@click.command()
+@click.option("--me", is_flag=True, help="Only queues that hold an unfinished job of mine.")
+@listing_options
+def queues(me: bool, **options: Any) -> None:
+    """List the queues, or partitions."""
+
+    async def find(backend: Backend) -> Found:
+        snapshot, taken = await _snapshot(backend)
+        own = [job for job in snapshot.jobs.values() if job.user == backend.user]
+        used = {name for job in own if not job.finished for name in job.queues}
+        every = by_key((await backend.queues()).items).values()
+        return Found(queue_fields(snapshot), [q for q in every if not me or q.name in used], taken)
+
+    _list(find, queue_fields(Snapshot()), _QUEUE_COLUMNS, **options)
+
+
+async def _snapshot(backend: Backend) -> tuple[Snapshot, float]:
+    listed_jobs, listed_nodes = await backend.jobs(), await backend.nodes()
+    ordered = sorted(listed_jobs.items, key=lambda job: job.serial)
+    snapshot = Snapshot(jobs=by_key(ordered), nodes=by_key(listed_nodes.items))
+    return snapshot, min(listed_jobs.taken, listed_nodes.taken)
+
+
+Finder = Callable[[Backend], Awaitable[Found]]
+
+
+async def _ask_source(source: Source, find: Finder) -> Found | LlviewError:
+    connection = Connection(source, terminal.ask)
+    try:
+        cluster = await connection.open()
+        terminal.warn(cluster.warnings)
+        began = time.time()
+        found = await find(cluster.backend)
+        machine = await cluster.backend.machine()
+    except LlviewError as error:
+        return error
+    finally:
+        await connection.close()
+    if machine.hides_jobs:
+        terminal.warn([f"{machine.name} may hide other users' jobs."])
+    if cluster.backend.live and found.taken < began - _WORTH_MENTIONING_SECONDS:
+        limit, age = cluster.config.limits.min_interval_seconds, time.time() - found.taken
+        terminal.warn([f"This listing is {age:.0f} s old: one call is allowed every {limit:g} s."])
+    return replace(found, cluster=source.name or machine.name)
+
+
+def _list(
+    find: Finder, fields: Fields, columns: Sequence[str], form: str, query: str, **options: Any
+) -> None:
+    try:
+        Query(query, fields)
+    except QueryError as error:
+        raise click.UsageError(visible(str(error))) from None
+    user = read_user_config()
+    terminal.warn(user.warnings)
+    sources = choose_sources(user, **options)
+
+    async def ask_all() -> list[Found | LlviewError]:
+        return await asyncio.gather(*(_ask_source(source, find) for source in sources))
+
+    answers = asyncio.run(ask_all())
+    found = [
+        replace(answer, elements=Query(query, answer.fields).select(answer.elements))
+        for answer in answers
+        if isinstance(answer, Found)
+    ]
+    if found:
+        _print(found, fields, columns, form, name_clusters=len(sources) > 1)
+    failures = [
+        f"{source.label}: {answer}" if len(sources) > 1 else str(answer)
+        for source, answer in zip(sources, answers, strict=True)
+        if isinstance(answer, LlviewError)
+    ]
+    if failures:
+        raise LlviewError("; ".join(failures))
+
+
+def _cell(field: Field, element: Any) -> str:
+    """For people, an id is spelled as the scheduler prints it, which is the shorter way."""
+    return str(element.label if field.type is JOB_ID else field.of(element))
+
+
+def _print(
+    found: list[Found], fields: Fields, columns: Sequence[str], form: str, name_clusters: bool
+) -> None:
+    from llview_tui.base import output
+
+    rows = ((one, element) for one in found for element in one.elements)
+    records = (
+        {"cluster": one.cluster, **{f.json_key: f.json_value(element) for f in one.fields}}
+        for one, element in rows
+    )
+    if form == "json":
+        output.write_json(records, sys.stdout)
+    elif form == "csv":
+        output.write_csv(["cluster", *(field.json_key for field in fields)], records, sys.stdout)
+    else:
+        first = int(name_clusters)
+        titles = [*["Cluster"][:first], *(fields[name].title for name in columns)]
+        cells = (
+            [*[one.cluster][:first], *(_cell(one.fields[name], element) for name in columns)]
+            for one, element in rows
+        )
+        numeric = {
+            i for i, name in enumerate(columns, first) if fields[name].type.sort == "numeric"
+        }
+        output.write_table(titles, cells, numeric - {first}, sys.stdout)

@@ -1,0 +1,64 @@
+"""The `llview-tui` command."""
+
+import io
+import sys
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from llview_tui import __version__
+from llview_tui.base.errors import LlviewError
+from llview_tui.base.text import visible
+from llview_tui.cli.doctor import doctor
+from llview_tui.cli.listings import jobs, nodes, queues
+from llview_tui.cli.sources import source_options
+from llview_tui.cli.tui import run_interface
+
+_PROGRAM = "llview-tui"
+
+
+@click.group(
+    invoke_without_command=True,
+    commands=[jobs, nodes, queues, doctor],
+    subcommand_metavar="[COMMAND [OPTIONS]]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@source_options
+@click.option("--me", is_flag=True, help="Start with only my jobs showing.")
+@click.option("--no-poll", is_flag=True, help="Ask the scheduler once, and again only on r.")
+@click.option("--ascii", "plain", is_flag=True, help="Draw with ASCII characters only.")
+@click.option("--theme", type=click.Choice(["dark", "light"]), help="The colours to start with.")
+@click.version_option(__version__, prog_name=_PROGRAM, message="%(prog)s %(version)s")
+@click.pass_context
+def cli(context: click.Context, /, **options: Any) -> None:
+    """Watch an HPC cluster's jobs and nodes. With no command, opens the interface."""
+    if context.invoked_subcommand is None:
+        run_interface(**options)
+    elif any(context.get_parameter_source(n) is ParameterSource.COMMANDLINE for n in options):
+        raise click.UsageError(
+            f"Options go after the command: {_PROGRAM} {context.invoked_subcommand} ..."
+        )
+
+
+@cli.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that lets a shell complete our commands."""
+    from click.shell_completion import get_completion_class
+
+    script = get_completion_class(shell)
+    assert script is not None
+    click.echo(script(cli, {}, _PROGRAM, "_LLVIEW_TUI_COMPLETE").source())
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Someone's job name must not crash a terminal that lacks its letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        cli(prog_name=_PROGRAM)
+    except LlviewError as error:
+        sys.exit(f"Error: {visible(str(error))}")
+    except OSError as error:
+        sys.exit(f"Error: {error}")

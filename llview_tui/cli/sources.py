@@ -1,0 +1,147 @@
+"""The SOURCE options that every command shares."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from llview_tui.backends import registry
+from llview_tui.backends.source import DemoSize, Source
+from llview_tui.base.config import ConfigFile, Settings, read_user_config
+from llview_tui.base.errors import ConfigError, LlviewError
+from llview_tui.base.paths import config_file
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_FILE = click.Path(path_type=Path, readable=False)
+
+
+def _complete_cluster(context: click.Context, option: click.Parameter, start: str) -> list[str]:
+    try:
+        profiles = read_user_config().settings.get("clusters", {})
+    except LlviewError:
+        return []
+    return [name for name in profiles if name.startswith(start)]
+
+
+def _complete_backend(context: click.Context, option: click.Parameter, start: str) -> list[str]:
+    return [name for name in registry.backend_names() if name.startswith(start)]
+
+
+_OPTIONS = (
+    click.option("--ssh", multiple=True, metavar="[USER@]HOST", help="Reach this host's cluster."),
+    click.option("--ssh-config", type=_FILE, metavar="FILE", help="Instead of ~/.ssh/config."),
+    click.option(
+        "--ssh-client",
+        type=click.Choice(["auto", "asyncssh", "system"]),
+        help="Which SSH client to use.",
+    ),
+    click.option(
+        "--backend",
+        metavar="NAME",
+        shell_complete=_complete_backend,
+        help="The batch system, such as slurm, instead of detecting it.",
+    ),
+    click.option(
+        "--input",
+        "inputs",
+        multiple=True,
+        type=_FILE,
+        metavar="FILE",
+        help="Read the saved output of the scheduler's commands. Repeatable.",
+    ),
+    click.option("--demo", is_flag=True, help="A simulated cluster."),
+    click.option("--demo-nodes", type=click.IntRange(1, 50_000), metavar="N", help="Its nodes."),
+    click.option("--demo-jobs", type=click.IntRange(0, 500_000), metavar="N", help="Its jobs."),
+    click.option(
+        "--cluster",
+        "clusters",
+        multiple=True,
+        metavar="NAME",
+        shell_complete=_complete_cluster,
+        help="A profile in config.toml.",
+    ),
+    click.option(
+        "--timeout",
+        type=click.IntRange(1, 3600),
+        metavar="SECONDS",
+        help="How long a scheduler command may take.",
+    ),
+)
+
+
+def source_options(command: F) -> F:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def choose_sources(
+    user: ConfigFile,
+    polling: Settings | None = None,
+    *,
+    ssh: tuple[str, ...],
+    ssh_config: Path | None,
+    ssh_client: str | None,
+    backend: str | None,
+    inputs: tuple[Path, ...],
+    demo: bool,
+    demo_nodes: int | None,
+    demo_jobs: int | None,
+    clusters: tuple[str, ...],
+    timeout: int | None,
+) -> list[Source]:
+    """`polling` holds what a command's own flags say of that section."""
+    demo = demo or demo_nodes is not None or demo_jobs is not None
+    if demo and (ssh or inputs or backend or clusters):
+        raise click.UsageError("--demo goes with no other source.")
+    if inputs and (ssh or clusters):
+        raise click.UsageError("--input reads files on this host; leave out --ssh and --cluster.")
+    if backend:
+        try:
+            registry.backend_named(backend)
+        except LlviewError as error:
+            raise click.UsageError(str(error)) from None
+    if not (ssh or inputs or demo or clusters) and "default_cluster" in user.settings:
+        clusters = (user.settings["default_cluster"],)
+    here = Source(inputs=inputs, settings=(user.settings,))
+    if demo:
+        here = replace(here, demo=DemoSize(demo_nodes or DemoSize().nodes, demo_jobs))
+    sources = [_profile(user.settings, name) for name in dict.fromkeys(clusters)]
+    sources += [replace(here, ssh=host) for host in dict.fromkeys(ssh)]
+    flags = {"polling": {**(polling or {}), **({"timeout_seconds": timeout} if timeout else {})}}
+    return [
+        replace(
+            source,
+            ssh_config=ssh_config or source.ssh_config,
+            ssh_client=ssh_client or source.ssh_client,
+            backend=backend or source.backend,
+            settings=(*source.settings, flags),
+        )
+        for source in sources or [here]
+    ]
+
+
+def _profile(settings: Settings, name: str) -> Source:
+    profiles = settings.get("clusters", {})
+    if name not in profiles:
+        known = f"It has: {', '.join(profiles)}." if profiles else f"Add [clusters.{name}] to it."
+        raise ConfigError(f"{config_file()} has no cluster {name!r}", known)
+    profile = profiles[name]
+
+    def path(text: str) -> Path:
+        return config_file().parent / os.path.expanduser(text)  # noqa: PTH111 (never raises)
+
+    return Source(
+        name=name,
+        ssh=profile.get("ssh"),
+        ssh_config=path(profile["ssh_config"]) if "ssh_config" in profile else None,
+        ssh_client=profile.get("ssh_client", "auto"),
+        backend=profile.get("backend"),
+        inputs=tuple(map(path, profile.get("input", ()))),
+        demo=DemoSize() if profile.get("demo") else None,
+        settings=(settings, profile),
+    )

@@ -1,0 +1,40 @@
+"""Talking to the user from a command: warnings, and the questions of a login."""
+
+import getpass
+import signal
+import sys
+from collections.abc import Iterable
+
+import click
+
+from llview_tui.backends.transports.base import Question
+from llview_tui.base.text import visible
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        click.echo(f"Warning: {visible(warning)}", err=True)
+
+
+async def ask(question: Question) -> str | None:
+    """Blocks the event loop, which keeps several logins' questions apart."""
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return None
+    for line in (question.title, *question.details.splitlines()):
+        click.echo(visible(line), err=True)
+    prompt = visible(question.prompt.strip()) + (" (yes/no) " if question.confirm else " ")
+    # asyncio's own handler would only note a Ctrl-C, and leave us waiting at the prompt.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        if question.secret:
+            return getpass.getpass(prompt)
+        click.echo(prompt, nl=False, err=True)
+        answer = input()
+    except (EOFError, KeyboardInterrupt):
+        click.echo(err=True)
+        return None
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if question.confirm:
+        return "yes" if answer.strip().lower() in ("y", "yes") else None
+    return answer

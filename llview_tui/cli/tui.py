@@ -1,0 +1,56 @@
+"""Starts the interface."""
+
+import gc
+import locale
+import os
+import signal
+import sys
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from llview_tui.base.config import combine, read_user_config
+from llview_tui.cli.sources import choose_sources
+from llview_tui.monitor.background import BackgroundMonitor
+
+
+def _tune_interpreter() -> None:
+    # A thread that parses gives the interpreter back to the keys this soon; the default is 5 ms.
+    sys.setswitchinterval(0.0005)
+    # Jobs have no cycles, yet each pass of the collector over 100,000 of them stops every thread.
+    gc.set_threshold(50_000, 20, 100)
+
+
+def run_interface(me: bool, no_poll: bool, plain: bool, theme: str | None, **options: Any) -> None:
+    user = read_user_config()
+    source, *others = choose_sources(user, {"enabled": False} if no_poll else {}, **options)
+    if others:
+        raise click.UsageError("The interface shows one cluster at a time.")
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise click.UsageError("The interface needs a terminal. In a script, use: llview-tui jobs")
+    _tune_interpreter()
+    monitor = BackgroundMonitor(source)
+    if not os.environ.get("NO_COLOR"):
+        os.environ.pop("NO_COLOR", None)  # Empty means unset, but not to Textual.
+    # Imported only now, while the scheduler is already answering.
+    from llview_tui.app import LlviewApp
+
+    look = combine(*source.settings).ui
+    plain = plain or look.ascii or locale.getencoding().lower() not in ("utf-8", "utf8")
+    app = LlviewApp(
+        monitor, replace(look, ascii=plain, theme=theme or look.theme), me, user.warnings
+    )
+
+    def hang_up(number: int, frame: object) -> None:
+        """The terminal may be gone, so nothing more is drawn. Commands under way are ended."""
+        app.session.monitor.stop()
+        os._exit(128 + number)
+
+    signal.signal(signal.SIGHUP, hang_up)
+    signal.signal(signal.SIGTERM, lambda number, frame: app.call_later(app.exit))
+    try:
+        app.run()
+    finally:
+        app.session.monitor.stop()
+    sys.exit(app.return_code)

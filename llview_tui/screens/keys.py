@@ -1,0 +1,34 @@
+"""Lists the keys that are bound, for the help dialog and the command palette."""
+
+from collections.abc import Iterator
+
+from textual.binding import Binding
+from textual.dom import DOMNode
+
+_NAMES = {
+    **{"slash": "/", "question_mark": "?", "plus": "+", "minus": "-", "equals_sign": "="},
+    **{"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"},
+}
+FILTER_HELP = [
+    ("relax", "Text anywhere in a row"),
+    ("user:ada,bob", "A field's value; a comma means or"),
+    ("-status:pending", "A minus negates"),
+    ("cpus>64 memory<=4G", "Compare numbers, sizes, durations and times"),
+    ('name:"my run"', "Quotes keep spaces; * matches anything"),
+]
+
+
+def own_bindings(kind: type[DOMNode]) -> Iterator[Binding]:
+    """Those that we declare, without Textual's."""
+    for base in reversed(kind.__mro__):
+        if base.__module__.startswith("llview_tui."):
+            yield from vars(base).get("BINDINGS", ())
+
+
+def key_names(binding: Binding) -> list[str]:
+    return [_NAMES.get(key, key) for key in binding.key.split(",")]
+
+
+def describe_keys(*kinds: type[DOMNode]) -> list[tuple[str, str]]:
+    bindings = (binding for kind in kinds for binding in own_bindings(kind))
+    return [("  ".join(key_names(binding)), binding.description) for binding in bindings]

@@ -1,0 +1,156 @@
+"""What every tab has: a share of the session, key hints, and a filter."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.message import Message
+from textual.widget import Widget
+
+from llview_tui.base.errors import LoginError, QueryError
+from llview_tui.model.fields import Fields
+from llview_tui.model.query import Query
+from llview_tui.monitor.state import State
+from llview_tui.screens.session import Session
+
+if TYPE_CHECKING:
+    from llview_tui.screens.filter_bar import FilterBar
+
+Hints = Sequence[tuple[str, str]]
+
+
+class Tab(Vertical):
+    BINDINGS = [
+        Binding("slash", "filter", "Filter as you type", priority=True),
+        Binding("enter", "enter", "Go in", priority=True),
+        Binding("escape", "back", "Go back; clear the filter", priority=True),
+    ]
+    FILTER_EXAMPLE: ClassVar[str]
+    HINTS: ClassVar[Hints]
+
+    class HintsChanged(Message):
+        pass
+
+    def __init__(self, session: Session, main: Widget) -> None:
+        super().__init__()
+        self.session = session
+        self.state = State()
+        #: The last filter that could be understood.
+        self.filter = ""
+        self._main = main
+        self._bar: FilterBar | None = None
+
+    def update(self, state: State) -> None:
+        """Called while the tab is showing: when the state changes, and as time passes."""
+        raise NotImplementedError
+
+    def fields(self) -> Fields:
+        raise NotImplementedError
+
+    def filter_changed(self) -> None:
+        raise NotImplementedError
+
+    def go_in(self) -> None:
+        raise NotImplementedError
+
+    def go_back(self) -> bool:
+        """False if there is nowhere to go back to."""
+        raise NotImplementedError
+
+    def shown(self) -> None:
+        """The user has switched to this tab."""
+
+    def commands(self) -> Iterator[tuple[str, Callable[[], object]]]:
+        """For the command palette, beyond what keys do."""
+        return iter(())
+
+    @property
+    def typing(self) -> bool:
+        return self._bar is not None and self.screen.focused is self._bar.input
+
+    def hints(self) -> Hints:
+        if self.typing:
+            return [("→", "complete"), ("enter", "keep"), ("esc", "clear")]
+        return [*self.HINTS, ("?", "help"), ("q", "quit")]
+
+    def take_focus(self) -> None:
+        self.screen.set_focus(self._main, scroll_visible=False)
+
+    def waiting_messages(self, what: str, topic: str) -> tuple[str, ...]:
+        """Why there is nothing to show yet. An outage must never look like an empty cluster."""
+        problem = self.state.problem or self.state.problems.get(topic)
+        if problem:
+            again = "Press r to log in." if isinstance(problem, LoginError) else "r tries again."
+            return (f"The {what} cannot be listed", str(problem), again)
+        if self.state.host and not self.state.user:
+            return (f"Connecting to {self.state.host}…",)
+        return (f"Asking for the {what}…",)
+
+    def no_nodes_messages(self) -> tuple[str, ...]:
+        if self.state.nodes_taken is None:
+            return self.waiting_messages("nodes", "nodes")
+        if self.state.snapshot.nodes:
+            return ()
+        if self.state.live:
+            return ("The scheduler lists no nodes",)
+        return ("The saved files hold no nodes", "Add a listing of them with another --input.")
+
+    async def set_filter(self, text: str) -> None:
+        bar = await self._show_bar()
+        bar.input.value = text
+        bar.input.cursor_position = len(text)
+        self._apply(text)
+
+    async def action_filter(self) -> None:
+        self.screen.set_focus((await self._show_bar()).input, scroll_visible=False)
+        self.post_message(self.HintsChanged())
+
+    def action_enter(self) -> None:
+        if self.typing:
+            self._leave_bar()
+        else:
+            self.go_in()
+
+    def action_back(self) -> None:
+        if (self.typing or not self.go_back()) and self._bar:
+            # Letters typed just before this key may still be on their way to the input.
+            self._bar.input.call_later(self._bar.input.clear)
+            self._leave_bar()
+
+    def on_input_changed(self, event: Any) -> None:
+        self._apply(event.value)
+
+    def on_descendant_focus(self) -> None:
+        self.post_message(self.HintsChanged())
+
+    def _leave_bar(self) -> None:
+        self.take_focus()
+        if self._bar:
+            self._bar.input.call_later(self._hide_empty_bar)
+
+    def _hide_empty_bar(self) -> None:
+        if self._bar and not self._bar.input.value and not self.typing:
+            self._bar.display = False
+
+    async def _show_bar(self) -> "FilterBar":
+        if self._bar is None:
+            # Textual's Input is not needed for the first rows, so it is not imported before them.
+            from llview_tui.screens.filter_bar import FilterBar
+
+            self._bar = FilterBar(self.FILTER_EXAMPLE, self.fields)
+            await self.mount(self._bar)
+        self._bar.display = True
+        return self._bar
+
+    def _apply(self, text: str) -> None:
+        assert self._bar is not None
+        try:
+            Query(text, self.fields())
+        except QueryError as error:
+            self._bar.show_problem(str(error))
+            return
+        self._bar.show_problem("")
+        if text.strip() != self.filter:
+            self.filter = text.strip()
+            self.filter_changed()

@@ -1,0 +1,187 @@
+"""The one-line widgets around the tabs: header, notice, usage bar, rule and key hints."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rich.segment import Segment
+from textual import events
+from textual.message import Message
+
+from llview_tui.lml.shares import shares
+from llview_tui.lml.usagebar import UsageBar
+from llview_tui.model.status import JobStatus, Status
+from llview_tui.widgets.lines import Line, Lines, fit, width_of, wrap
+
+_STATUS_MARKS = {
+    Status.OK: ("●", "good"),
+    Status.ALLOCATED_OTHER: ("●", "warn"),
+    Status.UNAVAILABLE: ("!", "bad"),
+    Status.DOWN: ("×", "bad"),
+    Status.UNKNOWN: ("?", "dim"),
+}
+
+
+@dataclass(frozen=True)
+class Heading:
+    #: The host, if it is not this one, and the machine.
+    places: tuple[tuple[str, Status], ...] = ()
+    tabs: tuple[str, ...] = ()
+    active: int = 0
+    #: How current the rows are, from the fullest wording to the shortest.
+    ages: tuple[str, ...] = ("",)
+    tone: str = "dim"
+
+
+class Header(Lines):
+    DEFAULT_CSS = "Header { height: 1; }"
+    BACKDROP = "band"
+
+    @dataclass
+    class TabClicked(Message):
+        tab: int
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heading = Heading()
+        self._tab_edges: list[int] = []
+
+    def show(self, heading: Heading) -> None:
+        if heading != self._heading:
+            self._heading = heading
+            self.redraw()
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        heading = self._heading
+        left = [self.span(" llview ", "accent", bold=True)]
+        for name, status in heading.places:
+            mark, tone = _STATUS_MARKS[status]
+            shown = fit(name, max(8, (width - 44) // len(heading.places))).rstrip()
+            left += [self.span(f" {mark} ", tone), self.span(shown)]
+        left.append(self.span("  "))
+        self._tab_edges = [width_of(left)]
+        for index, tab in enumerate(heading.tabs):
+            text = f" {index + 1} {tab} "
+            active = Segment(text, self.look.style(on="cursor", bold=True))
+            left.append(active if index == heading.active else self.span(text, "dim"))
+            self._tab_edges.append(width_of(left))
+        room = width - width_of(left) - 2
+        age = next((age for age in heading.ages if len(age) <= room), heading.ages[-1])
+        return [self.spread(left, [self.span(f" {age} ", heading.tone)], width)]
+
+    def on_click(self, event: events.Click) -> None:
+        passed = sum(event.x >= edge for edge in self._tab_edges)
+        if 0 < passed < len(self._tab_edges):
+            self.post_message(self.TabClicked(passed - 1))
+
+
+class Notice(Lines):
+    """Says what is wrong for as long as it is, and takes no room otherwise."""
+
+    DEFAULT_CSS = "Notice { height: auto; display: none; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = ""
+
+    def show(self, text: str) -> None:
+        if text != self.text:
+            self.text, self.display = text, bool(text)
+            self.redraw()
+            self.refresh(layout=True)
+
+    def get_content_height(self, container: object, viewport: object, width: int) -> int:
+        return len(self.draw(width, 0))
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        return [
+            [self.span(" ▌", "bad"), self.span(text, "bad")]
+            for text in wrap(self.text, width - 3, 3)
+        ]
+
+
+class UsageLine(Lines):
+    DEFAULT_CSS = "UsageLine { height: 1; }"
+    #: Enough for the widest bar. Dividing 100,000 jobs among cells is too slow to do here.
+    CELLS = 480
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._bar: UsageBar | None = None
+
+    @classmethod
+    def condensed(cls, bar: UsageBar) -> UsageBar:
+        return replace(bar, usage=Counter(shares(bar.usage, cls.CELLS)))
+
+    def show(self, bar: UsageBar) -> None:
+        self._bar = bar
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        if self._bar is None:
+            return []
+        bar, look = self._bar, self.look
+        figures = self._figures(bar, "  ", " / ")
+        if width_of(figures) > width - 20:
+            figures = self._figures(bar, " ", "/")
+        cells = max(0, min(width - width_of(figures) - 2, self.CELLS))
+        shades = [look.reduce(bar.group_of(owner).shade) for owner in shares(bar.usage, cells)]
+        drawn = [Segment(*look.cell(shade, "plain", "▇")) for shade in shades]
+        return [[self.span(" " * bool(drawn)), *drawn, *figures]]
+
+    def _figures(self, bar: UsageBar, gap: str, slash: str) -> Line:
+        figures = []
+        if bar.nodes:
+            figures.append((f"{bar.cpus_used:,}{slash}{bar.cpus:,}", "CPUs", ""))
+        if bar.gpus:
+            used = "?" if bar.gpus_used is None else f"{bar.gpus_used:,}"
+            figures.append((f"{used}{slash}{bar.gpus:,}", "GPUs", ""))
+        for status, word in ((JobStatus.RUNNING, "running"), (JobStatus.PENDING, "pending")):
+            figures.append((f"{bar.tasks.get(status, 0):,}", word, ""))
+        if down := bar.nodes.get(Status.DOWN):
+            figures.append((f"{down:,}", "down", "bad"))
+        line = []
+        for number, word, tone in figures:
+            line += [self.span(f" {gap}{number}", tone, bold=True), self.span(f" {word}", "dim")]
+        return line
+
+
+class Rule(Lines):
+    DEFAULT_CSS = "Rule { height: 1; }"
+
+    def __init__(self, title: str = "") -> None:
+        super().__init__()
+        self._texts = (title, "")
+
+    def show(self, title: str, note: str = "") -> None:
+        if (title, note) != self._texts:
+            self._texts = (title, note)
+            self.redraw()
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        title, note = self._texts
+        return [self.rule([self.span(title, "accent", bold=True)], note, width)]
+
+
+class KeyHints(Lines):
+    DEFAULT_CSS = "KeyHints { height: 1; }"
+    BACKDROP = "band"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._hints: Sequence[tuple[str, str]] = ()
+
+    def show(self, hints: Sequence[tuple[str, str]]) -> None:
+        """The last two always show; the others as far as they fit."""
+        if hints != self._hints:
+            self._hints = hints
+            self.redraw()
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        hints = [
+            [self.span(f" {key}", "accent", bold=True), self.span(f" {words} ", "dim")]
+            for key, words in self._hints
+        ]
+        while len(hints) > 2 and sum(map(width_of, hints)) > width:
+            del hints[-3]
+        return [[segment for hint in hints for segment in hint]]

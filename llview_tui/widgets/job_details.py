@@ -1,0 +1,111 @@
+"""All that is known about one job."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+
+from llview_tui.base.text import plural
+from llview_tui.lml.job_table import LOOKS, outcome
+from llview_tui.lml.owners import shade_of
+from llview_tui.model.elements import Job
+from llview_tui.model.fields import Fields
+from llview_tui.widgets.lines import Line, Lines, fit, width_of, wrap
+from llview_tui.widgets.table_view import MARKERS
+
+_LABEL = 11
+_COLUMN = 26
+_MOST_PLACEMENTS = 12
+_SHORT = (
+    *("user", "account", "queue", "cpus", "gpus", "memory", "node_count", "elapsed"),
+    *("time_limit", "priority", "qos", "restarts"),
+)
+_TIMES = ("submitted", "expected_start", "started", "ended")
+_OF_ONE_TASK = ("elapsed", "started", "ended", "restarts", "reason")
+
+
+@dataclass(frozen=True)
+class Shown:
+    job: Job
+    fields: Fields
+    #: For a row that stands for a whole array.
+    tally: str = ""
+    #: Said below the attributes, as when more of them are on their way.
+    note: str = ""
+
+
+class JobDetails(Lines):
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: Shown | None = None
+
+    def show(self, shown: Shown | None) -> None:
+        self._shown = shown
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        shown = self._shown
+        if shown is None:
+            return []
+        roomy = height >= 12
+        lines = [self._title(shown, width)]
+        for label, text in self._whereabouts(shown, width):
+            lines += self._paragraph(label, text, width, 3 if roomy else 1)
+        lines += self._grid(shown, _SHORT, width, _COLUMN)
+        lines += self._grid(shown, _TIMES, width, _COLUMN + 2)
+        for label, text in _detail(shown.job):
+            lines += self._paragraph(label, text, width, 3)
+        if shown.note:
+            lines.append([self.span(" " + shown.note, "dim")])
+        return lines
+
+    def _title(self, shown: Shown, width: int) -> Line:
+        job = shown.job
+        marker, tone = LOOKS[job.status]
+        state = outcome(job) if job.finished else job.state.lower().replace("_", " ")
+        mark = self.span(f" {MARKERS[marker]} ", self.look.colour_of(shade_of(job.family)))
+        words = self.span(f"  {shown.tally or state}", "" if shown.tally else tone)
+        name = fit(f"{fit(job.label, 24).rstrip()}  {job.name}", width - width_of([mark, words]))
+        return [mark, self.span(name.rstrip(), bold=True), words]
+
+    def _whereabouts(self, shown: Shown, width: int) -> Iterator[tuple[str, str]]:
+        job = shown.job
+        if cell_len(job.name) > width - 50 or not job.name.isprintable():
+            yield "Name", job.name
+        if job.tasks > 1 and job.array:
+            yield "Tasks", f"{plural(job.tasks, 'task')}: {job.array.tasks}"
+        texts = {"Runs on": job.nodes, "Reason": job.reason, "Depends on": job.dependency}
+        for label, text in texts.items():
+            if text and not shown.tally:
+                yield "Ran on" if job.finished and label == "Runs on" else label, text
+
+    def _paragraph(self, label: str, text: str, width: int, most: int) -> list[Line]:
+        return [
+            [self.span(" " + fit("" if index else label, _LABEL), "dim"), self.span(line)]
+            for index, line in enumerate(wrap(text, width - _LABEL - 2, most))
+        ]
+
+    def _grid(self, shown: Shown, names: Sequence[str], width: int, column: int) -> list[Line]:
+        fields = [shown.fields[n] for n in names if not (shown.tally and n in _OF_ONE_TASK)]
+        pairs = [(f.title, f.format(value)) for f in fields if (value := f.get(shown.job))]
+        across = max(1, width // column)
+        room = width // across - _LABEL - 1
+        cells = [
+            [self.span(" " + fit(title, _LABEL), "dim"), self.span(fit(text, room))]
+            for title, text in pairs
+        ]
+        rows = (cells[start : start + across] for start in range(0, len(cells), across))
+        return [[segment for cell in row for segment in cell] for row in rows]
+
+
+def _detail(job: Job) -> Iterator[tuple[str, str]]:
+    if job.detail is None:
+        return
+    if job.holds_cpus and job.detail.placements:
+        texts = [
+            f"{place.nodes}: {place.cpus}" + (f" and GPU {place.gpus}" if place.gpus else "")
+            for place in job.detail.placements[:_MOST_PLACEMENTS]
+        ]
+        yield "Cores", "; ".join(texts) + "; …" * (len(job.detail.placements) > len(texts))
+    for attribute in job.detail.attributes:
+        yield attribute.definition.title, str(attribute)

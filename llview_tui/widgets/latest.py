@@ -1,0 +1,31 @@
+"""Computes in a thread, one thing at a time, skipping requests that newer ones have replaced."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from textual.widget import Widget
+
+T = TypeVar("T")
+
+
+class Latest(Generic[T]):
+    def __init__(self, owner: Widget, deliver: Callable[[T], None]) -> None:
+        self._owner = owner
+        self._deliver = deliver
+        self._next: Callable[[], T] | None = None
+        self.busy = False
+
+    def request(self, work: Callable[[], T]) -> None:
+        self._next = work
+        if not self.busy:
+            self.busy = True
+            self._owner.run_worker(self._drain, description="Latest")  # type: ignore[arg-type]
+
+    async def _drain(self) -> None:
+        try:
+            while self._next:
+                work, self._next = self._next, None
+                self._deliver(await asyncio.to_thread(work))
+        finally:
+            self.busy = False

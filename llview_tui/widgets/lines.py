@@ -1,0 +1,117 @@
+"""The base of our widgets: lines of styled text, of which only the changed ones are repainted.
+
+Text gets here as segments, never as markup, and `fit` and `span` make controls visible.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from llview_tui.base.text import visible
+from llview_tui.widgets.look import Look, look_for
+
+Line = Sequence[Segment]
+
+
+def fit(text: str, width: int, right: bool = False) -> str:
+    """Exactly `width` cells: padded, or cut with an ellipsis."""
+    text = visible(text)
+    spare = width - cell_len(text)
+    if spare < 0:
+        return set_cell_size(text, width - 1) + "…" if width > 0 else ""
+    return " " * spare + text if right else text + " " * spare
+
+
+def width_of(line: Iterable[Segment]) -> int:
+    return sum(cell_len(segment.text) for segment in line)
+
+
+class Lines(Widget):
+    ALLOW_SELECT = False
+    #: The field of the palette that fills the rest of each line.
+    BACKDROP = "background"
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.auto_links = False
+        self._drawn: list[Strip] = []
+        self._drawn_for: object = None
+
+    @property
+    def look(self) -> Look:
+        return look_for(self.app.current_theme.dark, not self.app.no_color)
+
+    def draw(self, width: int, height: int) -> Sequence[Line | Strip]:
+        """The lines from the top. A Strip must have the full width."""
+        raise NotImplementedError
+
+    def span(self, text: str, tone: str = "", bold: bool = False) -> Segment:
+        return Segment(visible(text), self.look.style(tone, self.BACKDROP, bold))
+
+    def spread(self, left: Line, right: Line, width: int, fill: str = " ") -> Line:
+        """One part at each end. The left one is cut first."""
+        room = max(0, width - width_of(right))
+        kept = Strip(left).crop(0, room)
+        return [*kept, self.span(fill * (room - kept.cell_length), "rule"), *right]
+
+    def rule(self, title: Line, note: str, width: int) -> Line:
+        left = [self.span("─ ", "rule"), *title, self.span(" ")]
+        right = [self.span(f" {note} ", "dim"), self.span("─", "rule")] if note else []
+        return self.spread(left, right if width_of(right) < width - 10 else [], width, "─")
+
+    def redraw(self) -> None:
+        if self._drawn_for is None:
+            return
+        before = self._drawn
+        self._draw_all()
+        changed = [y for y, line in enumerate(self._drawn) if y >= len(before) or line != before[y]]
+        if changed:
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._drawn_for != (self.size, self.look):
+            self._draw_all()
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        return self._drawn[y] if y < len(self._drawn) else Strip.blank(self.size.width)
+
+    def _draw_all(self) -> None:
+        size, look = self.size, self.look
+        self._drawn_for = (size, look)
+        backdrop = look.style("", self.BACKDROP)
+        lines = self.draw(*size)[: size.height] if size.area else []
+        self._drawn = [
+            line
+            if isinstance(line, Strip)
+            else Strip(line).adjust_cell_length(size.width, backdrop)
+            for line in lines
+        ]
+        self._drawn += [Strip.blank(size.width, backdrop)] * (size.height - len(lines))
+
+    def centred(self, messages: Sequence[str], width: int, height: int) -> list[Line]:
+        """An empty, loading or error state: the first message in bold, the others below it."""
+        lines: list[Line] = []
+        for index, message in enumerate(messages):
+            for text in wrap(message, min(width - 2, 76)):
+                indent = " " * ((width - cell_len(text)) // 2)
+                lines.append([self.span(indent + text, "dim" if index else "", not index)])
+        return [[] for _ in range((height - len(lines)) // 3)] + lines
+
+
+def wrap(text: str, width: int, most: int = 20) -> list[str]:
+    """At spaces where it can, and by cells, so that wide characters are counted right."""
+    text, width, lines = visible(text), max(2, width), list[str]()
+    while cell_len(text) > width and len(lines) < most - 1:
+        head = text[:width]
+        while cell_len(head) > width:
+            head = head[:-1]
+        space = head.rfind(" ") if text[len(head)] != " " else len(head)
+        head = head[:space] if space > width // 2 else head
+        lines.append(head)
+        text = text[len(head) :].lstrip(" ")
+    return [*lines, fit(text, width).rstrip()]

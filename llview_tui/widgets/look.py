@@ -1,0 +1,149 @@
+"""Colours and glyphs. Without colour, the glyphs alone carry the meaning."""
+
+from functools import cache
+from typing import Literal, NamedTuple
+
+from rich.color import Color, blend_rgb
+from rich.style import Style
+from textual.theme import Theme
+
+from llview_tui.lml import owners
+
+Emphasis = Literal["plain", "lit", "dim"]
+
+
+class Palette(NamedTuple):
+    background: str
+    band: str
+    cursor: str
+    text: str
+    dim: str
+    rule: str
+    accent: str
+    good: str
+    warn: str
+    bad: str
+    idle: str
+    #: No red and no grey, which mean "down" and "idle". Neighbours are far apart in hue.
+    shades: tuple[str, ...]
+
+
+_DARK = Palette(
+    *("#12151c", "#1e2430", "#2d3a55", "#d8dee9", "#8792a6", "#39425a"),
+    *("#7cb7ff", "#7fd88f", "#f0c05a", "#ff6b6b", "#323a4c"),
+    (
+        *("#5aa9f8", "#f6a04d", "#5fd0a0", "#c58af9", "#e9d16c", "#4fd2e8", "#f58fbf"),
+        *("#9ad15c", "#8590fa", "#f9b99a", "#2fb3a6", "#de6fd6", "#c4a24a", "#a5d4fb"),
+        *("#4cb865", "#b9a9f7", "#d98555", "#b5ecc4", "#3f86d9"),
+    ),
+)
+_LIGHT = Palette(
+    *("#fbfbfd", "#e9ecf3", "#cfdffb", "#20242e", "#626c80", "#c3c9d6"),
+    *("#1a63cc", "#1a7f37", "#946200", "#cf222e", "#d9dde6"),
+    (
+        *("#2b7de0", "#e67e17", "#1fa571", "#9a55e0", "#c4a012", "#12a5c0", "#e2599b"),
+        *("#6aa825", "#5560e0", "#d98a66", "#0d8278", "#b83db0", "#93741c", "#69aee6"),
+        *("#2a8c42", "#8f7fdb", "#b05a26", "#62bd8a", "#1d5aa6"),
+    ),
+)
+#: Load runs from cold to hot.
+_BANDS = {
+    "load-0": "idle",
+    "load-1": "#4a7bd0",
+    "load-2": "#3cb5b0",
+    "load-3": "#86cf5a",
+    "load-4": "#f58b3c",
+    "mixed": "#3cb5b0",
+    "full": "#4a7bd0",
+    owners.EMPTY: "idle",
+    owners.OTHERS: "dim",
+    owners.RESERVED: "accent",
+    owners.UNKNOWN: "dim",
+    owners.UNAVAILABLE: "warn",
+    owners.DOWN: "bad",
+}
+_STATE_GLYPHS = {
+    owners.DOWN: "×",
+    owners.UNAVAILABLE: "╱",
+    owners.RESERVED: "=",
+    owners.UNKNOWN: "?",
+    owners.OTHERS: "░",
+}
+_COLOURLESS_GLYPHS = {
+    **{owners.EMPTY: "·", "mixed": "▒", "full": "█", owners.OTHERS: "~"},
+    **{"load-0": "·", "load-1": "░", "load-2": "▒", "load-3": "▓", "load-4": "█"},
+}
+
+
+def _theme(name: str, palette: Palette) -> Theme:
+    return Theme(
+        name=name,
+        dark=palette is _DARK,
+        primary=palette.accent,
+        accent=palette.accent,
+        foreground=palette.text,
+        background=palette.background,
+        surface=palette.band,
+        panel=palette.band,
+        success=palette.good,
+        warning=palette.warn,
+        error=palette.bad,
+    )
+
+
+THEMES = {"dark": _theme("llview-dark", _DARK), "light": _theme("llview-light", _LIGHT)}
+
+
+def _blend(colour: str, towards: str, amount: float) -> str:
+    first, second = (Color.parse(one).get_truecolor() for one in (colour, towards))
+    return blend_rgb(first, second, amount).hex
+
+
+class Look:
+    def __init__(self, dark: bool, colour: bool) -> None:
+        self.palette = _DARK if dark else _LIGHT
+        self.colour = colour
+        self.style = cache(self._style)
+        self.cell = cache(self._cell)
+        self.tile = cache(self._tile)
+
+    def _style(self, tone: str = "", on: str = "background", bold: bool = False) -> Style:
+        """`tone` is a field of the palette or a colour; `on` is a field of the palette."""
+        if not self.colour:
+            faint = tone in ("dim", "rule", "idle") and on != "cursor"
+            return Style(bold=bold or tone == "bad", dim=faint, reverse=on == "cursor")
+        colour = getattr(self.palette, tone or "text", tone)
+        return Style(color=colour, bgcolor=getattr(self.palette, on), bold=bold)
+
+    def reduce(self, shade: int | str) -> int | str:
+        return shade if isinstance(shade, str) else shade % len(self.palette.shades)
+
+    def colour_of(self, shade: int | str, emphasis: Emphasis = "plain") -> str:
+        if isinstance(shade, str):
+            return str(getattr(self.palette, _BANDS[shade], _BANDS[shade]))
+        colour = self.palette.shades[shade % len(self.palette.shades)]
+        return _blend(colour, self.palette.background, 0.55) if emphasis == "dim" else colour
+
+    def _cell(self, shade: int | str, emphasis: Emphasis, glyph: str) -> tuple[str, Style]:
+        """The glyph and style for one cell of a block. Pass a reduced shade."""
+        if self.colour:
+            glyph = _STATE_GLYPHS.get(str(shade), "█" if emphasis == "lit" else glyph)
+            return glyph, self.style(self.colour_of(shade, emphasis))
+        if isinstance(shade, str):
+            return _COLOURLESS_GLYPHS.get(shade) or _STATE_GLYPHS[shade], self.style()
+        return {"lit": "█", "dim": "░", "plain": "▓▒█"[shade % 3]}[emphasis], self.style()
+
+    def _tile(self, shade: int | str, emphasis: Emphasis) -> Style:
+        """For text on a block."""
+        if not self.colour:
+            return Style(reverse=isinstance(shade, int), bold=emphasis == "lit")
+        faint = emphasis == "dim" and isinstance(shade, int)
+        ink = self.palette.dim if shade in (owners.EMPTY, "load-0") else self.palette.background
+        return Style(
+            color=self.palette.text if faint else ink,
+            bgcolor=self.colour_of(shade, emphasis),
+            bold=emphasis == "lit",
+        )
+
+
+look_for = cache(Look)

@@ -1,0 +1,176 @@
+"""Paints a laid-out part of the machine. It runs in a thread, and touches no widget."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+
+from llview_tui.base.pacing import paced
+from llview_tui.lml.expander import Element, Part
+from llview_tui.lml.nodedisplay import NodeDisplay
+from llview_tui.lml.owners import Group
+from llview_tui.lml.shares import shares
+from llview_tui.widgets.lines import fit
+from llview_tui.widgets.look import Emphasis, Look
+from llview_tui.widgets.map_layout import Block, Title, lay_out, leaf_counts
+
+Cell = tuple[str, Style]
+#: A block's lines.
+Painted = list[list[Segment]]
+
+
+class Picture:
+    def __init__(
+        self, display: NodeDisplay, focus: Part, size: tuple[int, int], look: Look
+    ) -> None:
+        self.display = display
+        self.focus = focus
+        self.size = size
+        self.look = look
+        self.layout = lay_out(focus, *size)
+        self.usages = [block.part.usage() for block in paced(self.layout.blocks, 4)]
+        #: Leaves by group, the largest first.
+        self.legend = self._legend()
+        self._painted: dict[tuple[int, bool], Painted] = {}
+
+    def paint(self, lit: frozenset[str]) -> list[Strip]:
+        """With the owners in `lit` bright and all other jobs dimmed, if any of them is here."""
+        touched = [not usage.keys().isdisjoint(lit) for usage in paced(self.usages)]
+        dimmed = any(touched)
+        rows: list[list[tuple[int, int, list[Segment]]]] = [[] for _ in range(self.size[1])]
+        for title in self.layout.titles:
+            rows[title.y].append((title.x, title.width, self._title(title)))
+        for index, block in enumerate(paced(self.layout.blocks, 4)):
+            if touched[index]:
+                lines = self._block(index, lit, dimmed)
+            elif not (lines := self._painted.get((index, dimmed), [])):
+                lines = self._painted[index, dimmed] = self._block(index, frozenset(), dimmed)
+            for y, line in enumerate(lines, block.y):
+                rows[y].append((block.x, block.width, line))
+        return [self._strip(row) for row in paced(rows, 2)]
+
+    def _legend(self) -> list[tuple[Group, int]]:
+        groups: Counter[Group] = Counter()
+        for owner, leaves in paced(self.focus.usage().items()):
+            groups[self.display.group_of(owner)] += leaves
+        fixed = [entry for entry in groups.items() if isinstance(entry[0].shade, str)]
+        return list(dict(groups.most_common(60) + fixed).items())
+
+    def _strip(self, pieces: list[tuple[int, int, list[Segment]]]) -> Strip:
+        segments, reached, blank = [], 0, self.look.style()
+        for x, width, line in sorted(pieces, key=itemgetter(0)):
+            segments += [Segment(" " * (x - reached), blank), *line]
+            reached = x + width
+        return Strip([*segments, Segment(" " * (self.size[0] - reached), blank)], self.size[0])
+
+    def _title(self, title: Title) -> list[Segment]:
+        text = fit(title.text, title.width).rstrip()
+        rule = (" " + "─" * title.width)[: title.width - cell_len(text)]
+        return [Segment(text, self.look.style(bold=True)), Segment(rule, self.look.style("rule"))]
+
+    def _block(self, index: int, lit: frozenset[str], dimmed: bool) -> Painted:
+        block = self.layout.blocks[index]
+        brush = _Brush(self, lit, dimmed)
+        if block.shape.kind == "tile":
+            return brush.tile(block)
+        if block.shape.kind == "cores":
+            cells = brush.cores(block)
+        else:
+            width, height = block.shape.width, block.shape.height
+            owners = shares(self.usages[index], width * height, lit)
+            cells = [[brush.cell(owner, "▇") for owner in owners[y::height]] for y in range(height)]
+        lines = [_segments(row) for row in cells]
+        style = self.look.style("" if lit else "dim", bold=bool(lit))
+        if block.shape.label == "above":
+            lines.insert(0, [Segment(fit(block.label, block.width), style)])
+        elif block.shape.label == "left":
+            for y, line in enumerate(lines):
+                line.insert(
+                    0, Segment(fit("" if y else block.label, block.label_width) + " ", style)
+                )
+        return lines
+
+
+class _Brush:
+    def __init__(self, picture: Picture, lit: frozenset[str], dimmed: bool) -> None:
+        self._look = picture.look
+        self._group_of = picture.display.group_of
+        self._lit = lit
+        self._others: Emphasis = "dim" if dimmed else "plain"
+
+    def _shade(self, owner: str) -> tuple[int | str, Emphasis]:
+        emphasis: Emphasis = "lit" if owner in self._lit else self._others
+        return self._look.reduce(self._group_of(owner).shade), emphasis
+
+    def cell(self, owner: str, glyph: str) -> Cell:
+        return self._look.cell(*self._shade(owner), glyph)
+
+    def cores(self, block: Block) -> list[list[Cell]]:
+        """A node's cores in rows, and its GPUs to the right of them."""
+        shape, blank = block.shape, (" ", self._look.style())
+        width = block.width - block.label_width - 1
+        grid = [[blank] * width for _ in range(block.height)]
+        cores, extras = leaf_counts(block.part)
+        rows = block.height // shape.height
+        extras_across = -(-extras // rows)
+        for position, owner in enumerate(leaf_owners(block.part)):
+            if position < cores:
+                row, column = divmod(position, shape.across)
+                x = column * shape.width
+            else:
+                row, column = divmod(position - cores, extras_across)
+                x = width - (extras_across - column) * shape.width
+            for dy, line in enumerate(
+                self._core(owner, shape.width, shape.height, position >= cores)
+            ):
+                grid[row * shape.height + dy][x : x + len(line)] = line
+        return grid
+
+    def _core(self, owner: str, width: int, height: int, gpu: bool) -> list[list[Cell]]:
+        if gpu:
+            glyph, style = self.cell(owner, "◆")
+            mark = ("◆" if self._look.colour and glyph == "█" else glyph, style)
+            return [[mark] * max(1, width - 1)]
+        if width <= 2:
+            return [[self.cell(owner, "■")]]
+        if height == 1:
+            return [[self.cell(owner, "▇")] * (width - 1)]
+        top = self.cell(owner, "█")
+        shadow = ("▀", top[1]) if self._look.colour and top[0] == "█" else (" ", top[1])
+        return [[top] * (width - 1), [shadow] * (width - 1)]
+
+    def tile(self, block: Block) -> Painted:
+        """One core or GPU, with its number and, where there is room, its owner."""
+        assert isinstance(block.part, Element)
+        owner, width = block.part.owner, block.width
+        if width == 1:
+            return [[Segment(*self.cell(owner, "■"))]]
+        shade, emphasis = self._shade(owner)
+        style = self._look.tile(shade, emphasis)
+        words = [block.part.label.split()[-1], *self._group_of(owner).label.split(" ", 1)]
+        if not self._look.colour and block.height < 3:
+            words[0] = self.cell(owner, "")[0] + words[0]
+        pad = " " * (width > 4)
+        texts = [*words, "", ""][: max(1, block.height - 1)]
+        lines = [[Segment(fit(pad + text, width), style)] for text in texts]
+        if block.height > 1:
+            edge = self._look.style(self._look.colour_of(shade, emphasis))
+            lines.append([Segment(("▀" if self._look.colour else " ") * width, edge)])
+        return lines
+
+
+def leaf_owners(node: Part) -> Iterator[str]:
+    assert isinstance(node, Element)
+    for run in node.runs():
+        owner = run.data.owner if run.data and run.data.owner else node.owner
+        yield from [owner] * (run.stop - run.start)
+
+
+def _segments(cells: Sequence[Cell]) -> list[Segment]:
+    runs = groupby(cells, itemgetter(1))
+    return [Segment("".join(glyph for glyph, _ in run), style) for style, run in runs]
