@@ -36,10 +36,10 @@ _USUAL = {
     **{"id": 0, "name": 0, "user": 0, "account": 5, "queue": 1, "status": 0, "cpus": 0},
     **{"gpus": 2, "memory": 3, "node_count": 4, "submitted": 6, "time": 0, "where": 0},
 }
-_LEAST = {"id": 12, "name": 10, "user": 8, "nodes": 12, "reason": 12, "dependency": 12}
+_LEAST = {"id": 10, "name": 9, "user": 6, "nodes": 12, "reason": 12, "dependency": 12}
 _COMPOSED = (
-    Column("time", "Time", "numeric", "Time used and the limit, or the expected start", least=13),
-    Column("where", "Where or why", "alpha", "Its nodes, or why it waits or ended", least=16),
+    Column("time", "Time", "numeric", "Time used and the limit, or the expected start", least=10),
+    Column("where", "Where or why", "alpha", "Its nodes, or why it waits or ended", least=14),
 )
 
 
@@ -164,7 +164,7 @@ class JobTable:
             wait = format_duration(job.due - self._now)
             return Cell(f"starts in about {wait}", "dim", (f"in about {wait}", f"in {wait}"))
         if elapsed is None:
-            return Cell(limit and f"limit {limit}", "dim")
+            return Cell(limit and f"limit {limit}", "dim", (limit,))
         used = format_duration(elapsed)
         if job.finished:
             return Cell(f"ran {used}", "dim")
@@ -172,7 +172,7 @@ class JobTable:
             return Cell(used)
         progress = min(1, elapsed / job.time_limit_seconds)
         tone = "warn" if progress > 0.9 else ""
-        return Cell(f"{used} / {limit}", tone, (f"{used}/{limit}",), progress)
+        return Cell(f"{used} / {limit}", tone, (f"{used}/{limit}", used), progress)
 
     def _where(self, job: Job) -> Cell:
         if self.is_fold(job):

@@ -5,9 +5,10 @@ import contextlib
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from llview_tui.backends.base import Listing
 from llview_tui.backends.source import Cluster, Connection
 from llview_tui.base.config import combine
 from llview_tui.base.errors import (
@@ -16,7 +17,7 @@ from llview_tui.base.errors import (
     LoginError,
     NoSchedulerError,
 )
-from llview_tui.model.elements import Job
+from llview_tui.model.elements import Job, Machine
 from llview_tui.model.events import ElementsChanged, Event, Listeners, Subject, diff
 from llview_tui.model.snapshot import by_key
 from llview_tui.model.status import Status
@@ -27,13 +28,21 @@ from llview_tui.monitor.state import State
 _QUEUES_SECONDS = 600
 #: Up to this many jobs, details of all of them cost about as much as one listing of 10,000.
 _SMALL_QUEUE = 2000
-_INSPECT_SINGLY = 2
 _INSPECT_BATCH = 8
 _INSPECT_GAP_SECONDS = 1
 #: A laptop's timers stop while it sleeps, so the wall clock is read again this often.
 _LONGEST_SLEEP_SECONDS = 5
 #: Trying again by ourselves would not help, or could lock the account.
 _NEEDS_THE_USER = (LoginError, NoSchedulerError, InputError)
+
+
+@dataclass
+class _News:
+    """Fields of the snapshot and of the state to replace, and the problems that this ends."""
+
+    elements: dict[str, Any]
+    state: dict[str, Any] = field(default_factory=dict)
+    solved: set[str] = field(default_factory=set)
 
 
 class Monitor:
@@ -52,7 +61,7 @@ class Monitor:
         self._ledger = Ledger("")
         self._wake = asyncio.Event()
         self._retry_asked = False
-        self._queues_taken = 0.0
+        self._opened_at = self._queues_taken = 0.0
         self._close_up: Sequence[str] = ()
         self._in_view: Sequence[str] = ()
         self._view_moved = False
@@ -132,54 +141,65 @@ class Monitor:
     async def _open(self) -> Cluster:
         if self._cluster is None:
             cluster = self._cluster = await self._connection.open()
+            self._opened_at = self._clock()
             self._ledger = Ledger(cluster.backend.user)
             self.schedule = Schedule(cluster.config, self._clock())
             self._publish(
                 config=cluster.config,
                 user=cluster.backend.user,
+                live=cluster.backend.live,
                 paused=self.schedule.paused,
                 warnings=cluster.warnings,
             )
         return self._cluster
 
     async def _poll_jobs(self, scope: Scope) -> None:
-        backend = (await self._open()).backend
-        mine, began, machine = scope is Scope.MINE, self._clock(), self.state.snapshot.machine
-        self.schedule.count_call(began)
-        if machine is None:
-            listing, machine = await _both(backend.jobs(mine), backend.machine())
-        else:
-            listing = await backend.jobs(mine)
-        took, own_before = self._clock() - began, self._ledger.own
-        jobs = self._ledger.merge(self.state.snapshot.jobs, listing.items, mine, listing.taken)
-        events = self._update(
-            "jobs",
+        mine, began, before = scope is Scope.MINE, self._clock(), self.state
+        listing, machine = await self._list_jobs(mine)
+        took, own_before = self._clock() - max(began, self._opened_at), self._ledger.own
+        jobs = self._ledger.merge(before.snapshot.jobs, listing.items, mine, listing.taken)
+        news = _News(
             {"jobs": jobs, "machines": {machine.key: replace(machine, status=Status.OK)}},
-            name=self._connection.source.name or machine.name,
-            live=backend.live,
-            mine_taken=listing.taken,
-            jobs_taken=self.state.jobs_taken if mine else listing.taken,
+            {
+                "mine_taken": listing.taken,
+                "jobs_taken": before.jobs_taken if mine else listing.taken,
+            },
+            solved={"jobs"},
         )
+        news.state["name"] = self._connection.source.name or machine.name
+        # The first rows do not wait for the nodes. Later, both go out together, because new
+        # jobs beside old nodes would show cores as taken by jobs that nobody can see.
+        events = self._update(news) if before.jobs_taken is None else []
+        if not mine or _holdings(own_before) != _holdings(self._ledger.own):
+            await self._attempt("nodes", lambda: self._list_nodes(news))
+        events += self._update(news)
         self._inspected.clear()
-        at = listing.taken if backend.live else self._clock()
-        self.schedule.succeeded(scope, at, took, _jobs_changed(events))
+        self.schedule.succeeded(scope, listing.taken, took, _jobs_changed(events))
         self.schedule.own_jobs_seen(len(self._ledger.own), own_before != self._ledger.own)
-        moved = _holdings(own_before) != _holdings(self._ledger.own)
-        if not mine or (moved and self.schedule.can_afford_extra(self._clock())):
-            await self._attempt("nodes", self._poll_nodes)
         if not mine and abs(self._clock() - self._queues_taken) > _QUEUES_SECONDS:
             await self._attempt("queues", self._poll_queues)
 
-    async def _poll_nodes(self) -> None:
+    async def _list_jobs(self, mine: bool) -> tuple[Listing[Job], Machine]:
+        backend = (await self._open()).backend
+        self.schedule.count_call(self._clock())
+        if machine := self.state.snapshot.machine:
+            return await backend.jobs(mine), machine
+        listing, machine = await _both(backend.jobs(mine), backend.machine())
+        assert machine is not None
+        return listing, machine
+
+    async def _list_nodes(self, news: _News) -> None:
         self.schedule.count_call(self._clock())
         listing = await (await self._open()).backend.nodes()
-        self._update("nodes", {"nodes": by_key(listing.items)}, nodes_taken=listing.taken)
+        news.elements["nodes"] = by_key(listing.items)
+        news.state["nodes_taken"] = listing.taken
+        news.solved.add("nodes")
 
     async def _poll_queues(self) -> None:
         self.schedule.count_call(self._clock())
         self._queues_taken = self._clock()
         listing = await (await self._open()).backend.queues()
-        self._update("queues", {"queues": by_key(listing.items)})
+        self._update(_News({"queues": by_key(listing.items)}, solved={"queues"}))
 
     def _wanted_details(self, now: float) -> list[Job]:
         state = self.state
@@ -192,15 +212,15 @@ class Monitor:
         self._view_moved = self._view_moved and bool(wanted)
         if self._view_moved:
             return wanted if small else wanted[:_INSPECT_BATCH]
-        if state.paused or self.schedule.away(now) or not self.schedule.can_afford_extra(now):
+        if state.paused or self.schedule.away(now) or self.schedule.affordable_from() > now:
             return []
         return wanted if small else wanted[:1]
 
     async def _inspect(self, jobs: list[Job]) -> None:
         backend = (await self._open()).backend
         small = len(self.state.snapshot.jobs) <= _SMALL_QUEUE
-        at_once = small and (len(jobs) > _INSPECT_SINGLY or self.schedule.minimum > 0)
-        for _ in range(1 if at_once else len(jobs)):
+        at_once = small and (len(jobs) > 1 or self.schedule.minimum > 0)
+        if not self._view_moved:
             self.schedule.count_call(self._clock())
         # Whatever the outcome, these are not asked about again before the next listing.
         self._inspected.update(job.key for job in jobs)
@@ -208,7 +228,7 @@ class Monitor:
         async def fetch() -> None:
             details = await backend.inspect(jobs, at_once)
             detailed = self._ledger.add_details(self.state.snapshot.jobs, details)
-            self._update("details", {"jobs": detailed})
+            self._update(_News({"jobs": detailed}, solved={"details"}))
 
         await self._attempt("details", fetch)
         self._inspected_at = self._clock()
@@ -217,13 +237,15 @@ class Monitor:
         if machine := self.state.snapshot.machine:
             reached = self.state.host_status is Status.OK
             status = Status.UNAVAILABLE if reached else Status.UNKNOWN
-            self._update("", {"machines": {machine.key: replace(machine, status=status)}})
+            self._update(_News({"machines": {machine.key: replace(machine, status=status)}}))
 
-    def _update(self, solved: str, elements: dict[str, Any], **changes: Any) -> list[Event]:
+    def _update(self, news: _News) -> list[Event]:
         old = self.state.snapshot
-        new = replace(old, **elements)
+        new = replace(old, **news.elements)
         events = diff(old, new)
-        problems = {topic: error for topic, error in self.state.problems.items() if topic != solved}
+        problems = {
+            topic: error for topic, error in self.state.problems.items() if topic not in news.solved
+        }
         # Keeping an unchanged snapshot tells the screens that they have nothing to rebuild.
         kept = {
             subject.value: getattr(old, subject)
@@ -231,7 +253,7 @@ class Monitor:
             if not any(isinstance(e, ElementsChanged) and e.subject is subject for e in events)
         }
         self._publish(
-            snapshot=replace(new, **kept) if events else old, problems=problems, **changes
+            snapshot=replace(new, **kept) if events else old, problems=problems, **news.state
         )
         for failure in self.listeners.notify(events):
             logging.getLogger(__name__).error("A listener failed", exc_info=failure)

@@ -6,9 +6,8 @@ from enum import Enum
 
 from llview_tui.base.config import Config
 
-#: Calls that nobody asked for stay within this many a minute at the default intervals.
-CALLS_PER_MINUTE = 8
-
+#: Calls a minute beyond the regular polls, for nodes and details. It makes 8 by default.
+_EXTRA_CALLS = 3
 _QUIET_GROWTH = 1.5
 _MOST_QUIET = 4
 _AWAY_FACTOR = 5
@@ -46,7 +45,9 @@ class Schedule:
         self._failures = 0
         self._failed_at = now
         self._requested = False
-        self._calls: deque[float] = deque(maxlen=CALLS_PER_MINUTE)
+        regular = 60 / self._polling.mine_seconds + 60 / self._polling.cluster_seconds
+        # Two short of the budget, because what is then allowed may take two calls.
+        self._calls: deque[float] = deque(maxlen=max(1, int(regular) + _EXTRA_CALLS - 2))
 
     def key_pressed(self, now: float) -> None:
         self._last_key = now
@@ -60,9 +61,9 @@ class Schedule:
     def count_call(self, now: float) -> None:
         self._calls.append(now)
 
-    def can_afford_extra(self, now: float) -> bool:
-        """Whether one more call leaves room for the regular ones."""
-        return sum(now - call < 60 for call in self._calls) < CALLS_PER_MINUTE - 2
+    def affordable_from(self) -> float:
+        """When the budget has room for a call that could also wait."""
+        return self._calls[0] + 60 if len(self._calls) == self._calls.maxlen else 0
 
     def succeeded(self, scope: Scope, at: float, took: float, changed: bool) -> None:
         history = self._history[scope]
@@ -113,9 +114,10 @@ class Schedule:
             return None
         cluster += self.interval(Scope.CLUSTER, now)
         gap = self.interval(Scope.MINE, now)
-        if self.minimum or mine + gap * 1.5 > cluster:
+        mine = max(mine + gap, self.affordable_from())
+        if self.minimum or mine + gap / 2 > cluster:
             return Scope.CLUSTER, cluster
-        return Scope.MINE, mine + gap
+        return Scope.MINE, mine
 
     def _retry(self, now: float) -> float:
         first = min(_FIRST_RETRY_SECONDS, self._polling.mine_seconds)

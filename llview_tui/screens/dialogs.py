@@ -39,7 +39,8 @@ class Dialog(ModalScreen[T | None]):
     Dialog .keys { color: $text-muted; margin-top: 1; }
     Dialog .prompt { text-style: bold; margin-top: 1; }
     Dialog OptionList, Dialog OptionList:focus {
-        background: $surface; background-tint: transparent; scrollbar-size-vertical: 1;
+        background: $surface; background-tint: transparent;
+        scrollbar-size-vertical: 1; scrollbar-background: $surface;
     }
     Dialog Input { background: $background; }
     """
@@ -128,7 +129,9 @@ class _Ticks(SelectionList[str]):
 
 
 class HelpDialog(Dialog[None]):
-    DEFAULT_CSS = "HelpDialog > .box { scrollbar-size-vertical: 1; }"
+    DEFAULT_CSS = """
+    HelpDialog > .box { scrollbar-size-vertical: 1; scrollbar-background: $surface; }
+    """
     BINDINGS = [
         Binding("question_mark,q", "dismiss(None)"),
         Binding("j", "scroll(1)"),

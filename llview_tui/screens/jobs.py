@@ -70,7 +70,7 @@ class JobsTab(Tab):
         self._builder = Latest(self, self._built)
         self._asked: tuple[object, JobView, float] | None = None
         self._details_shown = stored.get("jobs.details", True)
-        self._opened = False
+        self._opened = self._chosen = False
         self._rest: Timer | None = None
 
     def compose(self) -> ComposeResult:
@@ -110,6 +110,7 @@ class JobsTab(Tab):
         self._selected()
 
     def filter_changed(self) -> None:
+        self._chosen = True
         self._change(filter=self.filter)
 
     def go_in(self) -> None:
@@ -173,6 +174,7 @@ class JobsTab(Tab):
         self.update(self.state)
 
     def on_table_view_moved(self) -> None:
+        self._chosen = True
         self._selected()
         self._ask_after_rest()
 
@@ -224,15 +226,18 @@ class JobsTab(Tab):
         return ("The queue is empty", "2 shows the nodes.")
 
     def _selected(self) -> None:
+        if not self.display:
+            return
         table, job = self.table, self.job
         if table is None or job is None:
             self.session.selection = None
             self._details.show(None)
         else:
             keys = frozenset(one.key for one in table.members(job) if one.holds_cpus)
-            self.session.selection = Selection(job, keys)
+            self.session.selection = Selection(job, keys, self._chosen)
             tally = table.tally(job).text if table.is_fold(job) else ""
-            self._details.show(Shown(job, table.fields, tally, "" if tally else self._note(job)))
+            note = "Enter unfolds or folds the array." if tally else self._note(job)
+            self._details.show(Shown(job, table.fields, tally, note))
         self._rule.show("Details", self._summary())
         if self._where.display:
             self.map.light_up(

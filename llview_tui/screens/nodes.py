@@ -61,6 +61,7 @@ class NodesTab(Tab):
         stored = session.preferences.get("nodes.colour_by", "")
         self.colour_by = next((one for one in ColourBy if one == stored), ColourBy.JOB)
         self._rule, self._facts, self._legend = Rule(), BlockFacts(), Legend()
+        self._sought: frozenset[str] = frozenset()
 
     def compose(self) -> ComposeResult:
         self._arrange_panes()
@@ -77,8 +78,18 @@ class NodesTab(Tab):
         self.map.set_messages(*(self.no_nodes_messages() or nothing_matches))
         self.map.follow(state, self.colour_by, self.filter)
         selection = self.session.selection
-        self.map.light_up(selection.keys if selection else frozenset())
+        if selection:
+            self.map.light_up(selection.keys, dim_others=selection.chosen)
+        else:
+            self.map.light_up(frozenset())
         self._show_rule()
+
+    def shown(self) -> None:
+        selection = self.session.selection
+        if selection and selection.chosen and selection.keys and selection.keys != self._sought:
+            self._sought = selection.keys
+            self.map.light_up(selection.keys)
+            self.map.seek_lit()
 
     def filter_changed(self) -> None:
         self.update(self.state)
@@ -150,7 +161,7 @@ class NodesTab(Tab):
     def _show_rule(self) -> None:
         notes, selection = [f"colour by {self.colour_by}"], self.session.selection
         if selection and selection.keys and self.colour_by not in (ColourBy.STATE, ColourBy.LOAD):
-            notes.insert(0, f"{selection.job.label} is lit")
+            notes.insert(0, f"{selection.job.label} is lit" + " (esc)" * (not self.map.trail))
         if self.map.unplaced():
             notes.insert(0, "positions approximate")
         self._rule.show(" › ".join([self.state.name or "Nodes", *self.map.trail]), ", ".join(notes))

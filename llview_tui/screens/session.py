@@ -16,6 +16,8 @@ class Selection:
     job: Job
     #: The keys of its jobs that hold cores.
     keys: frozenset[str]
+    #: False while the cursor merely rests where it began.
+    chosen: bool
 
 
 @dataclass

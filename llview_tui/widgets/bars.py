@@ -121,23 +121,24 @@ class UsageLine(Lines):
         if self._bar is None:
             return []
         bar, look = self._bar, self.look
-        figures = self._figures(bar, "  ", " / ")
-        if width_of(figures) > width - 20:
-            figures = self._figures(bar, " ", "/")
+        figures = self._figures(bar, tight=False)
+        if width_of(figures) > width - 24:
+            figures = self._figures(bar, tight=True)
         cells = max(0, min(width - width_of(figures) - 2, self.CELLS))
         shades = [look.reduce(bar.group_of(owner).shade) for owner in shares(bar.usage, cells)]
         drawn = [Segment(*look.cell(shade, "plain", "▇")) for shade in shades]
         return [[self.span(" " * bool(drawn)), *drawn, *figures]]
 
-    def _figures(self, bar: UsageBar, gap: str, slash: str) -> Line:
+    def _figures(self, bar: UsageBar, tight: bool) -> Line:
+        gap, slash = (" ", "/") if tight else ("  ", " / ")
         figures = []
         if bar.nodes:
             figures.append((f"{bar.cpus_used:,}{slash}{bar.cpus:,}", "CPUs", ""))
         if bar.gpus:
             used = "?" if bar.gpus_used is None else f"{bar.gpus_used:,}"
             figures.append((f"{used}{slash}{bar.gpus:,}", "GPUs", ""))
-        for status, word in ((JobStatus.RUNNING, "running"), (JobStatus.PENDING, "pending")):
-            figures.append((f"{bar.tasks.get(status, 0):,}", word, ""))
+        for status, word in ((JobStatus.RUNNING, "run"), (JobStatus.PENDING, "pend")):
+            figures.append((f"{bar.tasks.get(status, 0):,}", word if tight else status.lower(), ""))
         if down := bar.nodes.get(Status.DOWN):
             figures.append((f"{down:,}", "down", "bad"))
         line = []

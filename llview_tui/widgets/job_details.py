@@ -1,5 +1,6 @@
 """All that is known about one job."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,19 +9,20 @@ from rich.cells import cell_len
 from llview_tui.base.text import plural
 from llview_tui.lml.job_table import LOOKS, outcome
 from llview_tui.lml.owners import shade_of
+from llview_tui.model.attributes import TIME
 from llview_tui.model.elements import Job
-from llview_tui.model.fields import Fields
+from llview_tui.model.fields import Field, Fields
 from llview_tui.widgets.lines import Line, Lines, fit, width_of, wrap
 from llview_tui.widgets.table_view import MARKERS
 
 _LABEL = 11
 _COLUMN = 26
 _MOST_PLACEMENTS = 12
-_SHORT = (
+_IN_GRID = (
     *("user", "account", "queue", "cpus", "gpus", "memory", "node_count", "elapsed"),
-    *("time_limit", "priority", "qos", "restarts"),
+    *("time_limit", "submitted", "expected_start", "started", "ended", "priority", "qos"),
+    "restarts",
 )
-_TIMES = ("submitted", "expected_start", "started", "ended")
 _OF_ONE_TASK = ("elapsed", "started", "ended", "restarts", "reason")
 
 
@@ -51,8 +53,7 @@ class JobDetails(Lines):
         lines = [self._title(shown, width)]
         for label, text in self._whereabouts(shown, width):
             lines += self._paragraph(label, text, width, 3 if roomy else 1)
-        lines += self._grid(shown, _SHORT, width, _COLUMN)
-        lines += self._grid(shown, _TIMES, width, _COLUMN + 2)
+        lines += self._grid(shown, width)
         for label, text in _detail(shown.job):
             lines += self._paragraph(label, text, width, 3)
         if shown.note:
@@ -85,10 +86,10 @@ class JobDetails(Lines):
             for index, line in enumerate(wrap(text, width - _LABEL - 2, most))
         ]
 
-    def _grid(self, shown: Shown, names: Sequence[str], width: int, column: int) -> list[Line]:
-        fields = [shown.fields[n] for n in names if not (shown.tally and n in _OF_ONE_TASK)]
-        pairs = [(f.title, f.format(value)) for f in fields if (value := f.get(shown.job))]
-        across = max(1, width // column)
+    def _grid(self, shown: Shown, width: int) -> list[Line]:
+        fields = [shown.fields[n] for n in _IN_GRID if not (shown.tally and n in _OF_ONE_TASK)]
+        pairs = [(f.title, _brief(f, value)) for f in fields if (value := f.get(shown.job))]
+        across = max(1, width // _COLUMN)
         room = width // across - _LABEL - 1
         cells = [
             [self.span(" " + fit(title, _LABEL), "dim"), self.span(fit(text, room))]
@@ -96,6 +97,11 @@ class JobDetails(Lines):
         ]
         rows = (cells[start : start + across] for start in range(0, len(cells), across))
         return [[segment for cell in row for segment in cell] for row in rows]
+
+
+def _brief(field: Field, value: object) -> str:
+    text = field.format(value)
+    return text.removeprefix(time.strftime("%Y-")) if field.type is TIME else text
 
 
 def _detail(job: Job) -> Iterator[tuple[str, str]]:

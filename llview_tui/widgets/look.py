@@ -9,7 +9,8 @@ from textual.theme import Theme
 
 from llview_tui.lml import owners
 
-Emphasis = Literal["plain", "lit", "dim"]
+#: "lit" stands out among "dim" jobs, and "marked" among "plain" ones.
+Emphasis = Literal["plain", "lit", "dim", "marked"]
 
 
 class Palette(NamedTuple):
@@ -38,7 +39,7 @@ _DARK = Palette(
     ),
 )
 _LIGHT = Palette(
-    *("#fbfbfd", "#e9ecf3", "#cfdffb", "#20242e", "#626c80", "#c3c9d6"),
+    *("#fbfbfd", "#ebebed", "#cfdffb", "#20242e", "#626c80", "#c3c9d6"),
     *("#1a63cc", "#1a7f37", "#946200", "#cf222e", "#d9dde6"),
     (
         *("#2b7de0", "#e67e17", "#1fa571", "#9a55e0", "#c4a012", "#12a5c0", "#e2599b"),
@@ -122,27 +123,32 @@ class Look:
         if isinstance(shade, str):
             return str(getattr(self.palette, _BANDS[shade], _BANDS[shade]))
         colour = self.palette.shades[shade % len(self.palette.shades)]
+        if emphasis == "marked":
+            return _blend(colour, "#ffffff", 0.4)
         return _blend(colour, self.palette.background, 0.55) if emphasis == "dim" else colour
 
     def _cell(self, shade: int | str, emphasis: Emphasis, glyph: str) -> tuple[str, Style]:
         """The glyph and style for one cell of a block. Pass a reduced shade."""
+        if self.colour and emphasis == "marked":
+            return "▒", Style(color="#ffffff", bgcolor=self.colour_of(shade))
         if self.colour:
             glyph = _STATE_GLYPHS.get(str(shade), "█" if emphasis == "lit" else glyph)
             return glyph, self.style(self.colour_of(shade, emphasis))
         if isinstance(shade, str):
             return _COLOURLESS_GLYPHS.get(shade) or _STATE_GLYPHS[shade], self.style()
-        return {"lit": "█", "dim": "░", "plain": "▓▒█"[shade % 3]}[emphasis], self.style()
+        return {"dim": "░", "plain": "▓▒░"[shade % 3]}.get(emphasis, "█"), self.style()
 
     def _tile(self, shade: int | str, emphasis: Emphasis) -> Style:
         """For text on a block."""
         if not self.colour:
-            return Style(reverse=isinstance(shade, int), bold=emphasis == "lit")
+            return Style(reverse=isinstance(shade, int), bold=emphasis in ("lit", "marked"))
         faint = emphasis == "dim" and isinstance(shade, int)
         ink = self.palette.dim if shade in (owners.EMPTY, "load-0") else self.palette.background
         return Style(
             color=self.palette.text if faint else ink,
             bgcolor=self.colour_of(shade, emphasis),
-            bold=emphasis == "lit",
+            bold=emphasis in ("lit", "marked"),
+            underline=emphasis == "marked",
         )
 
 

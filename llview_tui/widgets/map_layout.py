@@ -172,6 +172,8 @@ def _best_plan(panels: list[_Panel], shape: Shape, width: int, height: int) -> _
         (across, _flow(panels, sizes, shape, across, air, width, height))
         for across in paced(range(1, min(most, width // 2) + 1), 4)
         for air in (1, 0)
+        # Cores come in sockets, which show only if rows are of a round length.
+        if shape.kind != "tile" or most % across == 0 or across % 8 == 0
     )
     fitting = [(across, plan) for across, plan in plans if plan]
     return max(fitting, key=merit)[1] if fitting else None

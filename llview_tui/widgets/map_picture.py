@@ -38,10 +38,10 @@ class Picture:
         self.legend = self._legend()
         self._painted: dict[tuple[int, bool], Painted] = {}
 
-    def paint(self, lit: frozenset[str]) -> list[Strip]:
-        """With the owners in `lit` bright and all other jobs dimmed, if any of them is here."""
+    def paint(self, lit: frozenset[str], dim_others: bool = True) -> list[Strip]:
+        """Other jobs are dimmed only if one of the owners in `lit` is here."""
         touched = [not usage.keys().isdisjoint(lit) for usage in paced(self.usages)]
-        dimmed = any(touched)
+        dimmed = dim_others and any(touched)
         rows: list[list[tuple[int, int, list[Segment]]]] = [[] for _ in range(self.size[1])]
         for title in self.layout.titles:
             rows[title.y].append((title.x, title.width, self._title(title)))
@@ -101,10 +101,11 @@ class _Brush:
         self._look = picture.look
         self._group_of = picture.display.group_of
         self._lit = lit
+        self._chosen: Emphasis = "lit" if dimmed else "marked"
         self._others: Emphasis = "dim" if dimmed else "plain"
 
     def _shade(self, owner: str) -> tuple[int | str, Emphasis]:
-        emphasis: Emphasis = "lit" if owner in self._lit else self._others
+        emphasis = self._chosen if owner in self._lit else self._others
         return self._look.reduce(self._group_of(owner).shade), emphasis
 
     def cell(self, owner: str, glyph: str) -> Cell:
@@ -132,17 +133,16 @@ class _Brush:
         return grid
 
     def _core(self, owner: str, width: int, height: int, gpu: bool) -> list[list[Cell]]:
-        if gpu:
-            glyph, style = self.cell(owner, "◆")
-            mark = ("◆" if self._look.colour and glyph == "█" else glyph, style)
-            return [[mark] * max(1, width - 1)]
-        if width <= 2:
-            return [[self.cell(owner, "■")]]
-        if height == 1:
-            return [[self.cell(owner, "▇")] * (width - 1)]
-        top = self.cell(owner, "█")
-        shadow = ("▀", top[1]) if self._look.colour and top[0] == "█" else (" ", top[1])
-        return [[top] * (width - 1), [shadow] * (width - 1)]
+        look, (shade, emphasis) = self._look, self._shade(owner)
+        glyph, style = self.cell(owner, "█" if height > 1 else "▇" if width > 2 else "■")
+        solid = look.colour and glyph in "█▇■▒"
+        row = [(glyph, style)] * max(1, width - 1)
+        if gpu and height > 1 and solid:
+            row = [(letter, look.tile(shade, emphasis)) for letter in "GPU".ljust(width - 1)]
+        elif gpu and height == 1:
+            row = [("◆" if solid else glyph, style)]
+        foot = ("▀" if solid else " ", look.style(look.colour_of(shade, emphasis)))
+        return [row, [foot] * len(row)][:height]
 
     def tile(self, block: Block) -> Painted:
         """One core or GPU, with its number and, where there is room, its owner."""

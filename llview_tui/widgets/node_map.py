@@ -42,6 +42,7 @@ class _Order:
     size: tuple[int, int]
     look: Look
     lit: frozenset[str]
+    dim_others: bool
     #: Whether the user is waiting for it.
     awaited: bool
 
@@ -73,6 +74,8 @@ class NodeMap(Lines, can_focus=True):
         self._selected: Place | None = None
         self._index = 0
         self._lit: frozenset[str] = frozenset()
+        self._dim_others = True
+        self._seeking = False
         self._strips: list[Strip] = []
         self._messages: Sequence[str] = ()
         self._painter = Latest(self, self._painted)
@@ -98,10 +101,15 @@ class NodeMap(Lines, can_focus=True):
         self._trail = [place for place in self._trail if self._find(place)]
         self._order()
 
-    def light_up(self, owners: frozenset[str]) -> None:
-        if owners != self._lit:
-            self._lit = owners
+    def light_up(self, owners: frozenset[str], dim_others: bool = True) -> None:
+        if (owners, dim_others) != (self._lit, self._dim_others):
+            self._lit, self._dim_others = owners, dim_others
             self._order()
+
+    def seek_lit(self) -> None:
+        """Show the whole machine, with the cursor on the first block that is lit."""
+        self._trail, self._seeking = [], True
+        self._order(awaited=True)
 
     def set_messages(self, *messages: str) -> None:
         """What to say while there is nothing to draw."""
@@ -190,7 +198,7 @@ class NodeMap(Lines, can_focus=True):
             return None
         self._ordered_for = (size, self.look)
         focus = (self._find(self._trail[-1]) if self._trail else None) or self._tree[1]
-        return _Order(*self._tree, focus, size, self.look, self._lit, awaited)
+        return _Order(*self._tree, focus, size, self.look, self._lit, self._dim_others, awaited)
 
     def _order(self, awaited: bool = False) -> None:
         if order := self._next_order(awaited):
@@ -207,6 +215,11 @@ class NodeMap(Lines, can_focus=True):
         if picture.focus.address != wanted:
             return self._order()
         earlier, self.picture, self._strips = self.picture, picture, strips
+        if self._seeking and order.lit == self._lit:
+            blocks = zip(picture.layout.blocks, picture.usages, strict=True)
+            lit = (block for block, usage in blocks if not order.lit.isdisjoint(usage))
+            self._selected = next((Place.of(block.part) for block in lit), self._selected)
+            self._seeking, earlier = False, None
         if picture is not earlier:
             self._index = _index_of(self._selected, picture.layout.blocks)
         self.redraw()
@@ -226,7 +239,7 @@ def _paint(order: _Order, earlier: Picture | None) -> tuple[_Order, Picture, lis
         and (picture.size, picture.look) == (order.size, order.look)
     ):
         picture = Picture(order.display, order.focus, order.size, order.look)
-    return order, picture, picture.paint(order.lit)
+    return order, picture, picture.paint(order.lit, order.dim_others)
 
 
 def _index_of(place: Place | None, blocks: Sequence[Block]) -> int:

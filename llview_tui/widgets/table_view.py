@@ -13,7 +13,7 @@ from textual.strip import Strip
 from llview_tui.lml.table import Cell, Row, Table
 from llview_tui.widgets.lines import Line, Lines, fit
 from llview_tui.widgets.look import Look
-from llview_tui.widgets.table_layout import BAR, GAP, Slot, cell_width, lay_out, measure
+from llview_tui.widgets.table_layout import BAR, GAP, Slot, lay_out, measure
 
 MARKERS = {
     **{"active": "■", "waiting": "□", "paused": "‖", "done": "✓", "failed": "✗"},
@@ -21,6 +21,7 @@ MARKERS = {
 }
 _MARGIN = 3
 _WHEEL_ROWS = 3
+_BARS_FROM_WIDTH = BAR + 10
 
 
 class TableView(Lines, can_focus=True):
@@ -189,7 +190,7 @@ def _cell(row: Row, slot: Slot, look: Look, on: str, colour: str) -> list[Segmen
     if row.nested and slot.place == 0:
         cell = Cell(" " + cell.text, cell.tone)
     segments = []
-    if cell.progress is not None and cell_width(cell) <= room:
+    if cell.progress is not None and room >= _BARS_FROM_WIDTH:
         done = round(cell.progress * BAR)
         segments = [
             Segment("━" * done, look.style(colour, on)),

@@ -14,6 +14,7 @@ from llview_tui.model.elements import ArrayPart, Job, Node, Placement
 from llview_tui.model.idset import IdSet
 from llview_tui.model.status import JobStatus, Status
 
+_FIRST_ID = 48001
 _STEP_SECONDS = 3
 _REMEMBER_SECONDS = 300
 _TASKS_AT_ONCE = 12
@@ -47,16 +48,16 @@ class Simulation:
     def __init__(self, nodes: int, jobs: int | None, now: float, seed: int = 7) -> None:
         self._rng = random.Random(seed)
         self._now = int(now)
-        self._ids = count(48001)
+        self._ids = count(_FIRST_ID)
         self._slots = {
             node.name: _Slot(node, IdSet(range(node.cpus or 0)), IdSet(range(node.gpus or 0)))
             for node in workload.make_nodes(nodes, self._rng)
         }
         #: Queue -> its working nodes that have free CPUs.
         self._open: dict[str, dict[str, _Slot]] = {queue: {} for queue in workload.QUEUES}
-        for name, slot in self._slots.items():
+        for slot in _scattered(list(self._slots.values()), self._rng):
             if slot.node.status is Status.OK:
-                self._open[slot.node.queues[0]][name] = slot
+                self._open[slot.node.queues[0]][slot.node.name] = slot
         self._spare = {
             queue: _BUSIEST * len(on) * workload.CORES for queue, on in self._open.items()
         }
@@ -115,7 +116,8 @@ class Simulation:
             self._submit(self._now)
 
     def _submit(self, when: int) -> str:
-        request, number = workload.make_request(self._rng, len(self._slots)), next(self._ids)
+        number = next(self._ids)
+        request = workload.make_request(self._rng, len(self._slots), number - _FIRST_ID)
         cpus = request.nodes * request.cpus_per_node
         job = Job(
             key=str(number),
@@ -213,6 +215,14 @@ class Simulation:
             exit_code={"COMPLETED": 0, "FAILED": 1}.get(outcome),
         )
         self._finished.append(self.jobs[key])
+
+
+def _scattered(slots: list[_Slot], rng: random.Random) -> list[_Slot]:
+    """Short runs of neighbours in a random order, as free nodes lie on a machine in use."""
+    length = max(4, len(slots) // 200)
+    runs = [slots[start : start + length] for start in range(0, len(slots), length)]
+    rng.shuffle(runs)
+    return [slot for run in runs for slot in run]
 
 
 def _with_tasks(job: Job, tasks: IdSet) -> Job:

@@ -82,7 +82,15 @@ def make_nodes(count: int, rng: random.Random) -> list[Node]:
     return nodes
 
 
-def make_request(rng: random.Random, machine_nodes: int) -> Request:
+def make_request(rng: random.Random, machine_nodes: int, earlier: int) -> Request:
+    """The first few are the viewer's, so that every demo has something of theirs to show."""
+    wide = max(1, machine_nodes // 14)
+    own = (
+        Request(USER, "physics", "relax", "batch", wide, CORES, 0, 5 * 3600, 1),
+        Request(USER, "physics", "sweep", "batch", 1, 8, 0, 300, 60),
+    )
+    if earlier < len(own):
+        return own[earlier]
     user = rng.choice(list(_ACCOUNTS))
     account = _ACCOUNTS[user]
     nodes, gpus, tasks = 1, 0, 1
@@ -90,10 +98,10 @@ def make_request(rng: random.Random, machine_nodes: int) -> Request:
     if kind < 0.16 and machine_nodes >= 12:
         gpus = rng.choice((1, 1, 2, 4))
         cpus = gpus * CORES // GPUS
-    elif kind < 0.48:
+    elif kind < 0.36:
         largest = max(1, machine_nodes // 12)
         nodes, cpus = min(largest, round(2 ** rng.uniform(0.5, largest.bit_length()))), CORES
-    elif kind < 0.53:
+    elif kind < 0.38:
         cpus, tasks = rng.choice((4, 8)), rng.choice((20, 40, 60))
     else:
         cpus = rng.choice((4, 8, 16, 16, 24, 32, 48))

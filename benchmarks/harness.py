@@ -1,0 +1,45 @@
+"""What the benchmarks share: a clean account to run in, and a table of targets."""
+
+import contextlib
+import os
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+PROGRAM = str(Path(sys.executable).with_name("llview-tui"))
+
+
+@contextlib.contextmanager
+def clean_account():
+    """Programs started in this block find no configuration and leave no state behind."""
+    before = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="llview-bench-") as name:
+        os.environ.update(
+            XDG_CONFIG_HOME=name,
+            XDG_STATE_HOME=name,
+            LLVIEW_TUI_SITE_CONFIG=f"{name}/site.toml",
+            LANG="C.UTF-8",
+        )
+        try:
+            yield Path(name)
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+def percentile(values, share):
+    return statistics.quantiles(values, n=100, method="inclusive")[share - 1]
+
+
+class Targets:
+    def __init__(self):
+        self.missed = 0
+
+    def note(self, what, value, unit):
+        print(f"       {what:52} {value:8.2f} {unit}", flush=True)
+
+    def check(self, what, value, most, unit):
+        self.missed += value > most
+        verdict = "ok" if value <= most else "MISSED"
+        print(f"{verdict:6} {what:52} {value:8.2f} {unit} (at most {most:g})", flush=True)

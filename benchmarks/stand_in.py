@@ -1,0 +1,96 @@
+"""Stand-ins for squeue and scontrol that replay a generated, changing cluster.
+
+No Slurm on one small machine runs 40,000 jobs on 10,000 nodes. With these, all of the real
+backend still runs: processes, pipes, parsers.
+"""
+
+import os
+import random
+import time
+
+FRAMES = 4
+CORES = 64
+_MARK = "xbench"
+_SQUEUE = """#!/bin/sh
+cd "$(dirname "$0")"
+case "$*" in *--me*) exec cat mine ;; esac
+echo squeue >> calls
+frame=$(( ($(cat frame) + 1) % {frames} ))
+echo $frame > frame
+exec cat jobs$frame
+"""
+_SCONTROL = """#!/bin/sh
+cd "$(dirname "$0")"
+case "$*" in
+  *config*) echo "ClusterName = large" ;;
+  *nodes*) exec cat nodes$(cat frame) ;;
+  *partitions*) echo "No partitions in the system" ;;
+  *) echo "No jobs in the system" ;;
+esac
+"""
+
+
+def node_name(index):
+    return f"r{index // 32 + 1:03}n{index % 32 + 1:02}"
+
+
+def _record(number, user, name, node, cpus, submitted, priority):
+    """In the order of the fields that llview_tui.backends.slurm.squeue asks for."""
+    start, end = (submitted + 60, submitted + 86460) if node else ("N/A", "N/A")
+    state = ("RUNNING", "None") if node else ("PENDING", "Priority")
+    fields = (
+        *(number, number, node, submitted, start, end, priority, "(null)"),
+        *(user, "batch", "normal", *state, cpus, 1, cpus, "1-00:00:00", 0, 0),
+        *(f"cpu={cpus},mem={cpus * 2}G,node=1,billing={cpus}", "N/A", "N/A", "N/A", "physics"),
+    )
+    return "\x1f".join(map(str, fields)) + f"\x1d{_MARK}{name}\x1e{_MARK}\n"
+
+
+def _node(index, used, rng):
+    return (
+        f"NodeName={node_name(index)} Arch=x86_64 CoresPerSocket=32  CPUAlloc={used} "
+        f"CPUEfctv={CORES} CPUTot={CORES} CPULoad={used * rng.random():.2f} "
+        "AvailableFeatures=epyc,ib ActiveFeatures=epyc,ib Gres=(null) GresDrain=N/A GresUsed=gpu:0 "
+        f"NodeAddr={node_name(index)} NodeHostName={node_name(index)} Version=24.11.5 "
+        "OS=Linux 6.1.0 #1 SMP PREEMPT_DYNAMIC Mon Jan 6 00:00:00 UTC 2025  RealMemory=256000 "
+        f"AllocMem={used * 2048} FreeMem={rng.randrange(200000)} Sockets=2 Boards=1 "
+        f"State={'MIXED' if used else 'IDLE'} ThreadsPerCore=1 TmpDisk=0 Weight=1 Owner=N/A "
+        "MCS_label=N/A Partitions=batch  BootTime=1790000000 SlurmdStartTime=1790000100 "
+        f"LastBusyTime=1790000200 CfgTRES=cpu={CORES},mem=250G,billing={CORES} "
+        f"AllocTRES=cpu={used} CurrentWatts=0 AveWatts=0\n"
+    )
+
+
+def install(folder, jobs, nodes, viewer):
+    """From frame to frame 3% of the jobs are replaced, and every waiting one's priority moves."""
+    rng, now = random.Random(1), int(time.time())
+    header = f"JOBID\x1fJOBID\x1fACCOUNT\x1d{_MARK}NAME\x1e{_MARK}\n"
+    running, numbers = jobs * 2 // 5, list(range(100, 100 + jobs))
+    own = "".join(
+        _record(n, viewer, name, node_name(n % nodes), 4, now - 999, 1)
+        for n, name in ((1, "first-own"), (2, "second-own"))
+    )
+    (folder / "mine").write_text(header + own)
+    for frame in range(FRAMES):
+        used, records = [0] * nodes, []
+        for n in (1, 2):
+            used[n % nodes] += 4
+        for slot in rng.sample(range(jobs), jobs * 3 // 100):
+            numbers[slot] = 100 + jobs * (frame + 1) + slot
+        for slot, number in sorted(enumerate(numbers), key=lambda pair: pair[1])[: jobs - 2]:
+            cpus, runs = (4, 8, 12, 14)[number % 4], slot < running
+            node = slot // 4 % nodes
+            used[node] += cpus * runs
+            priority = number * 7919 % 100_000 + (0 if runs else frame)
+            user, submitted = f"user{number % 300}", now - 80_000 + slot // 2
+            where = node_name(node) if runs else ""
+            records.append(
+                _record(number, user, f"case-{number}", where, cpus, submitted, priority)
+            )
+        (folder / f"jobs{frame}").write_text(header + own + "".join(records))
+        (folder / f"nodes{frame}").write_text("".join(_node(i, n, rng) for i, n in enumerate(used)))
+    (folder / "frame").write_text("0\n")
+    for name, script in (("squeue", _SQUEUE.format(frames=FRAMES)), ("scontrol", _SCONTROL)):
+        (folder / name).write_text(script)
+        (folder / name).chmod(0o755)
+    os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
