@@ -8,9 +8,11 @@ import os
 import random
 import time
 
+from llview_tui.backends.slurm.squeue import new_format
+
 FRAMES = 4
 CORES = 64
-_MARK = "xbench"
+_FORMAT = [field.split(":") for field in new_format().split(",")]
 _SQUEUE = """#!/bin/sh
 cd "$(dirname "$0")"
 case "$*" in *--me*) exec cat mine ;; esac
@@ -34,16 +36,22 @@ def node_name(index):
     return f"r{index // 32 + 1:03}n{index % 32 + 1:02}"
 
 
+def _line(values):
+    return "".join(f"{values.get(name, 'N/A')}{end}" for name, end in _FORMAT) + "\n"
+
+
 def _record(number, user, name, node, cpus, submitted, priority):
-    """In the order of the fields that llview_tui.backends.slurm.squeue asks for."""
-    start, end = (submitted + 60, submitted + 86460) if node else ("N/A", "N/A")
-    state = ("RUNNING", "None") if node else ("PENDING", "Priority")
-    fields = (
-        *(number, number, node, submitted, start, end, priority, "(null)"),
-        *(user, "batch", "normal", *state, cpus, 1, cpus, "1-00:00:00", 0, 0),
-        *(f"cpu={cpus},mem={cpus * 2}G,node=1,billing={cpus}", "N/A", "N/A", "N/A", "physics"),
-    )
-    return "\x1f".join(map(str, fields)) + f"\x1d{_MARK}{name}\x1e{_MARK}\n"
+    values = {
+        **{"JobID": number, "JobArrayID": number, "Name": name, "UserName": user},
+        **{"Account": "physics", "Partition": "batch", "QOS": "normal", "PriorityLong": priority},
+        **{"State": "PENDING", "Reason": "Priority", "NodeList": node, "SubmitTime": submitted},
+        **{"NumCPUs": cpus, "NumNodes": 1, "NumTasks": cpus, "TimeLimit": "1-00:00:00"},
+        "tres-alloc": f"cpu={cpus},mem={cpus * 2}G,node=1,billing={cpus}",
+    }
+    if node:
+        start = submitted + 60
+        values.update(State="RUNNING", Reason="None", StartTime=start, EndTime=start + 86400)
+    return _line(values)
 
 
 def _node(index, used, rng):
@@ -64,7 +72,7 @@ def _node(index, used, rng):
 def install(folder, jobs, nodes, viewer):
     """From frame to frame 3% of the jobs are replaced, and every waiting one's priority moves."""
     rng, now = random.Random(1), int(time.time())
-    header = f"JOBID\x1fJOBID\x1fACCOUNT\x1d{_MARK}NAME\x1e{_MARK}\n"
+    header = _line({"JobID": "JOBID", "Name": "NAME"})
     running, numbers = jobs * 2 // 5, list(range(100, 100 + jobs))
     own = "".join(
         _record(n, viewer, name, node_name(n % nodes), 4, now - 999, 1)

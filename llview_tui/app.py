@@ -96,6 +96,7 @@ class LlviewApp(App[None]):
         self.jobs.take_focus()
         self.session.monitor.attach(partial(self.call_later, self._update), self._ask)
         self.set_interval(_TICK_SECONDS, self._update)
+        self.set_interval(5, pacing.collect_garbage_if_idle)
         self._update()
 
     async def on_event(self, event: events.Event) -> None:
@@ -176,7 +177,8 @@ class LlviewApp(App[None]):
         )
         self._notice.show(status.notice(state))
         self._hints.show(self.tab.hints())
-        self.tab.update(state)
+        for tab in filter(None, (self.jobs, self.nodes)):
+            tab.update(state)
         if state.jobs_taken is not None and state.snapshot is not self._summarised:
             self._summarised = state.snapshot
             self._summariser.request(lambda: UsageLine.condensed(usage_bar(state.snapshot)))

@@ -6,7 +6,11 @@ interpreter from the interface, and delay it again at each system call. So such 
 """
 
 import contextlib
+import ctypes
+import gc
+import sys
 import time
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from itertools import islice
@@ -17,15 +21,43 @@ T = TypeVar("T")
 #: Longer than it takes to answer a key, and shorter than the gap between a held key's repeats.
 _ANSWER_SECONDS = 0.022
 _CHUNK = 100
-_RUN = 4000
+_LARGEST_SORT = 12_000
+_PILE = 1000
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
-_answering_until = 0.0
+_answering_until = _last_key = 0.0
 _awaited = ContextVar("awaited", default=False)
 
 
+def tune_interpreter() -> None:
+    # A busy thread hands the interpreter over this soon; the default is 5 ms.
+    sys.setswitchinterval(0.0002)
+    # Only a backstop for `collect_garbage_if_idle`.
+    gc.set_threshold(300_000, 10, 10)
+    # Left to itself, glibc keeps each thread's largest listing for ever: 50 MB at 100,000 jobs.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 1 << 17)
+        mallopt(_M_ARENA_MAX, 1)
+
+
 def key_pressed() -> None:
+    global _last_key
+    _last_key = time.monotonic()
+    interface_busy()
+
+
+def interface_busy() -> None:
     global _answering_until
     _answering_until = time.monotonic() + _ANSWER_SECONDS
+
+
+def collect_garbage_if_idle() -> None:
+    """A collection stops every thread, for up to 0.2 s, so it waits until nobody types."""
+    idle, (young, _, rounds) = time.monotonic() - _last_key, gc.get_count()
+    if idle > 20 and rounds > 20:
+        gc.collect()
+    elif idle > 2 and young > 5000:
+        gc.collect(1)
 
 
 def make_way() -> None:
@@ -44,16 +76,19 @@ def paced(items: Iterable[T], chunk: int = _CHUNK) -> Iterator[T]:
 def paced_sort(items: Sequence[T], keys: Sequence[Any], reverse: bool = False) -> list[T]:
     """A stable sort by the given keys.
 
-    One call of `sort` cannot be interrupted. Merging runs that are already sorted is the short
-    part, so the runs are sorted one by one first.
+    One call of `sort` cannot be interrupted, so many items are first dealt into small piles.
     """
-    order: list[int] = []
-    for start in range(0, len(items), _RUN):
-        run = range(start, min(start + _RUN, len(items)))
-        order += sorted(run, key=keys.__getitem__, reverse=reverse)
-        make_way()
-    order.sort(key=keys.__getitem__, reverse=reverse)
-    return [items[index] for index in paced(order, 1000)]
+    piles: list[Sequence[int]] = [range(len(items))]
+    if len(items) > _LARGEST_SORT and not _awaited.get():
+        bounds = sorted(keys[::_PILE])
+        dealt: list[list[int]] = [[] for _ in range(len(bounds) + 1)]
+        for index, key in enumerate(paced(keys, 500)):
+            dealt[bisect_left(bounds, key)].append(index)
+        piles = [*(reversed(dealt) if reverse else dealt)]
+    ordered: list[T] = []
+    for pile in paced(piles, 1):
+        ordered += map(items.__getitem__, sorted(pile, key=keys.__getitem__, reverse=reverse))
+    return ordered
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
 """Starts the interface."""
 
-import gc
 import locale
 import os
 import signal
@@ -11,15 +10,9 @@ from typing import Any
 import click
 
 from llview_tui.base.config import combine, read_user_config
+from llview_tui.base.pacing import tune_interpreter
 from llview_tui.cli.sources import choose_sources
 from llview_tui.monitor.background import BackgroundMonitor
-
-
-def _tune_interpreter() -> None:
-    # A thread that parses gives the interpreter back to the keys this soon; the default is 5 ms.
-    sys.setswitchinterval(0.0005)
-    # Jobs have no cycles, yet each pass of the collector over 100,000 of them stops every thread.
-    gc.set_threshold(50_000, 20, 100)
 
 
 def run_interface(me: bool, no_poll: bool, plain: bool, theme: str | None, **options: Any) -> None:
@@ -29,7 +22,7 @@ def run_interface(me: bool, no_poll: bool, plain: bool, theme: str | None, **opt
         raise click.UsageError("The interface shows one cluster at a time.")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.UsageError("The interface needs a terminal. In a script, use: llview-tui jobs")
-    _tune_interpreter()
+    tune_interpreter()
     monitor = BackgroundMonitor(source)
     if not os.environ.get("NO_COLOR"):
         os.environ.pop("NO_COLOR", None)  # Empty means unset, but not to Textual.

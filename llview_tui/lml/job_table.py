@@ -1,9 +1,8 @@
 """Jobs as an LML table."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from llview_tui.base.units import format_duration
 from llview_tui.lml.job_rows import JobRows, JobView, fold_key
@@ -92,7 +91,6 @@ class JobTable:
             for name, optional in _USUAL.items()
         ]
         self.sorted_by = (view.sort, view.descending) if view.sort in known else None
-        self._cells = [self._cell_maker(column.name) for column in self.columns]
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -119,7 +117,7 @@ class JobTable:
             marker = "unfolded" if job.family in self.view.unfolded else "folded"
         return Row(
             job.key,
-            [make(job) for make in self._cells],
+            [self._cell(column.name, job) for column in self.columns],
             marker,
             shade_of(job.family),
             emphasised=job.user == self._user,
@@ -147,15 +145,20 @@ class JobTable:
                     return index
         return None
 
-    def _cell_maker(self, name: str) -> Callable[[Job], Cell]:
-        special: dict[str, Callable[[Job], Cell]] = {
-            "id": lambda job: Cell(job.label),
-            "status": lambda job: Cell(job.status.lower(), LOOKS[job.status][1]),
-            "gpus": lambda job: Cell(f"{job.gpus:,}" if job.gpus else ""),
-            "time": self._time,
-            "where": self._where,
-        }
-        return special.get(name) or partial(_plain, self.fields[name])
+    def _cell(self, name: str, job: Job) -> Cell:
+        match name:
+            case "id":
+                return Cell(job.label)
+            case "status":
+                return Cell(job.status.lower(), LOOKS[job.status][1])
+            case "gpus":
+                return Cell(f"{job.gpus:,}" if job.gpus else "")
+            case "time":
+                return self._time(job)
+            case "where":
+                return self._where(job)
+        field = self.fields[name]
+        return Cell(field.format(field.get(job)), "dim" if field.type is TIME else "")
 
     def _time(self, job: Job) -> Cell:
         limit = "" if job.time_limit_seconds is None else format_duration(job.time_limit_seconds)
@@ -188,7 +191,3 @@ class JobTable:
             why = " ".join(filter(None, [job.reason, job.dependency]))
             return Cell(", ".join(filter(None, [*parts, why])), "dim")
         return Cell(", ".join([*parts, job.nodes]))
-
-
-def _plain(field: Field, job: Job) -> Cell:
-    return Cell(field.format(field.get(job)), "dim" if field.type is TIME else "")

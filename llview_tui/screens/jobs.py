@@ -226,8 +226,6 @@ class JobsTab(Tab):
         return ("The queue is empty", "2 shows the nodes.")
 
     def _selected(self) -> None:
-        if not self.display:
-            return
         table, job = self.table, self.job
         if table is None or job is None:
             self.session.selection = None
@@ -282,9 +280,11 @@ class JobsTab(Tab):
         self._where.styles.width = max(width - 84, width * 2 // 5)
 
     def _follow_with_map(self) -> None:
-        if self._where.display:
+        if self.display and self._where.display:
             self.map.set_messages(*self.no_nodes_messages()[:1])
             self.map.follow(self.state)
+        else:
+            self.map.rest()
 
     def _ask_after_rest(self) -> None:
         if self._rest:

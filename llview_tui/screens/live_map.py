@@ -13,6 +13,9 @@ from llview_tui.monitor.state import State
 from llview_tui.widgets.latest import Latest
 from llview_tui.widgets.node_map import NodeMap
 
+#: Below this many jobs, an old snapshot costs less than the wait for a new picture.
+_LARGE = 20_000
+
 
 class LiveMap(NodeMap):
     def __init__(self, cursor: bool) -> None:
@@ -32,6 +35,12 @@ class LiveMap(NodeMap):
         if asked is None or asked[0] is not state.snapshot or asked[1:] != (colour_by, only):
             self._asked = (state.snapshot, colour_by, only)
             self._builder.request(partial(self._build, state, colour_by, only))
+
+    def rest(self) -> None:
+        """While hidden, it lets go of a snapshot that newer ones are about to replace."""
+        if self._asked and self._asked[0] is self.snapshot and len(self.snapshot.jobs) > _LARGE:
+            self._asked, self.snapshot = None, Snapshot()
+            self.clear()
 
     def jobs_in_view(self) -> list[str]:
         """The keys of the jobs whose single cores are drawn."""

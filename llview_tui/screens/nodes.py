@@ -16,7 +16,7 @@ from llview_tui.model.elements import Node
 from llview_tui.model.fields import Fields, node_fields
 from llview_tui.monitor.state import State
 from llview_tui.screens.live_map import LiveMap
-from llview_tui.screens.session import Session
+from llview_tui.screens.session import Selection, Session
 from llview_tui.screens.tab import Tab
 from llview_tui.widgets.bars import Rule
 from llview_tui.widgets.map_panels import BlockFacts, Legend, node_names
@@ -61,6 +61,7 @@ class NodesTab(Tab):
         stored = session.preferences.get("nodes.colour_by", "")
         self.colour_by = next((one for one in ColourBy if one == stored), ColourBy.JOB)
         self._rule, self._facts, self._legend = Rule(), BlockFacts(), Legend()
+        self._lighting = True
         self._sought: frozenset[str] = frozenset()
 
     def compose(self) -> ComposeResult:
@@ -74,18 +75,20 @@ class NodesTab(Tab):
 
     def update(self, state: State) -> None:
         self.state = state
+        if not self.display:
+            self.map.rest()
+            return
         nothing_matches = ("No node matches the filter", "Esc clears it.") if self.filter else ()
         self.map.set_messages(*(self.no_nodes_messages() or nothing_matches))
         self.map.follow(state, self.colour_by, self.filter)
-        selection = self.session.selection
-        if selection:
+        if selection := self._selection():
             self.map.light_up(selection.keys, dim_others=selection.chosen)
         else:
             self.map.light_up(frozenset())
         self._show_rule()
 
     def shown(self) -> None:
-        selection = self.session.selection
+        self._lighting, selection = True, self.session.selection
         if selection and selection.chosen and selection.keys and selection.keys != self._sought:
             self._sought = selection.keys
             self.map.light_up(selection.keys)
@@ -102,7 +105,7 @@ class NodesTab(Tab):
         if self.map.action_zoom_out():
             return True
         if not self.filter:
-            self.session.selection = None
+            self._lighting = False
             self.update(self.state)
         return False
 
@@ -141,6 +144,9 @@ class NodesTab(Tab):
         if self.display:
             self.session.monitor.look_at(close_up, in_view, event.moved)
 
+    def _selection(self) -> Selection | None:
+        return self.session.selection if self._lighting else None
+
     def _node(self, part: Part) -> Node | None:
         """The node that the part is, or is in."""
         around = self.map.picture.focus if self.map.picture else part
@@ -159,7 +165,7 @@ class NodesTab(Tab):
         self.set_class(self.app.size.height < 12, "low")
 
     def _show_rule(self) -> None:
-        notes, selection = [f"colour by {self.colour_by}"], self.session.selection
+        notes, selection = [f"colour by {self.colour_by}"], self._selection()
         if selection and selection.keys and self.colour_by not in (ColourBy.STATE, ColourBy.LOAD):
             notes.insert(0, f"{selection.job.label} is lit" + " (esc)" * (not self.map.trail))
         if self.map.unplaced():

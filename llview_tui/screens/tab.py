@@ -42,7 +42,7 @@ class Tab(Vertical):
         self._bar: FilterBar | None = None
 
     def update(self, state: State) -> None:
-        """Called while the tab is showing: when the state changes, and as time passes."""
+        """Called when the state changes and as time passes, whether or not the tab shows."""
         raise NotImplementedError
 
     def fields(self) -> Fields:

@@ -6,6 +6,8 @@ from typing import Generic, TypeVar
 
 from textual.widget import Widget
 
+from llview_tui.base import pacing
+
 T = TypeVar("T")
 
 
@@ -26,6 +28,10 @@ class Latest(Generic[T]):
         try:
             while self._next:
                 work, self._next = self._next, None
-                self._deliver(await asyncio.to_thread(work))
+                self._hand_over(await asyncio.to_thread(work))
         finally:
             self.busy = False
+
+    def _hand_over(self, result: T) -> None:
+        pacing.interface_busy()
+        self._deliver(result)

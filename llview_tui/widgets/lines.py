@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
+from textual.filter import ANSIToTruecolor
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -30,6 +31,21 @@ def width_of(line: Iterable[Segment]) -> int:
     return sum(cell_len(segment.text) for segment in line)
 
 
+def crop(line: Line, start: int, end: int | None = None) -> list[Segment]:
+    return list(Strip(line).crop(start, end))
+
+
+class _Strip(Strip):
+    """A Strip that is not divided puts itself into its own cache. That cycle would keep every
+    line ever drawn alive until a garbage collection, and we run those only while nobody types."""
+
+    __slots__ = ()
+
+    def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
+        inside = [cut for cut in cuts if cut <= self.cell_length]
+        return [self] if inside == [self.cell_length] else super().divide(inside)
+
+
 class Lines(Widget):
     ALLOW_SELECT = False
     #: The field of the palette that fills the rest of each line.
@@ -38,15 +54,16 @@ class Lines(Widget):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.auto_links = False
-        self._drawn: list[Strip] = []
+        self._drawn: list[Line | None] = []
+        self._strips: list[Strip] = []
         self._drawn_for: object = None
 
     @property
     def look(self) -> Look:
         return look_for(self.app.current_theme.dark, not self.app.no_color)
 
-    def draw(self, width: int, height: int) -> Sequence[Line | Strip]:
-        """The lines from the top. A Strip must have the full width."""
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        """The lines from the top. They are cut or padded to the width."""
         raise NotImplementedError
 
     def span(self, text: str, tone: str = "", bold: bool = False) -> Segment:
@@ -55,8 +72,8 @@ class Lines(Widget):
     def spread(self, left: Line, right: Line, width: int, fill: str = " ") -> Line:
         """One part at each end. The left one is cut first."""
         room = max(0, width - width_of(right))
-        kept = Strip(left).crop(0, room)
-        return [*kept, self.span(fill * (room - kept.cell_length), "rule"), *right]
+        kept = crop(left, 0, room)
+        return [*kept, self.span(fill * (room - width_of(kept)), "rule"), *right]
 
     def rule(self, title: Line, note: str, width: int) -> Line:
         left = [self.span("─ ", "rule"), *title, self.span(" ")]
@@ -66,32 +83,37 @@ class Lines(Widget):
     def redraw(self) -> None:
         if self._drawn_for is None:
             return
-        before = self._drawn
-        self._draw_all()
-        changed = [y for y, line in enumerate(self._drawn) if y >= len(before) or line != before[y]]
-        if changed:
+        if changed := self._draw_all():
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
-    def render_lines(self, crop: Region) -> list[Strip]:
+    def render_lines(self, region: Region) -> list[Strip]:
+        """We have no border or padding, so Textual's cache of decorated lines is left out."""
         if self._drawn_for != (self.size, self.look):
             self._draw_all()
-        return super().render_lines(crop)
+        return [one.crop(region.x, region.right) for one in self._strips[region.y : region.bottom]]
 
     def render_line(self, y: int) -> Strip:
-        return self._drawn[y] if y < len(self._drawn) else Strip.blank(self.size.width)
+        return self.render_lines(Region(0, y, self.size.width, 1))[0]
 
-    def _draw_all(self) -> None:
+    def _draw_all(self) -> list[int]:
+        """Returns the lines that have changed."""
         size, look = self.size, self.look
-        self._drawn_for = (size, look)
-        backdrop = look.style("", self.BACKDROP)
-        lines = self.draw(*size)[: size.height] if size.area else []
-        self._drawn = [
-            line
-            if isinstance(line, Strip)
-            else Strip(line).adjust_cell_length(size.width, backdrop)
-            for line in lines
-        ]
-        self._drawn += [Strip.blank(size.width, backdrop)] * (size.height - len(lines))
+        if self._drawn_for != (size, look):
+            self._drawn_for = (size, look)
+            self._drawn = [None] * size.height
+            self._strips = [Strip([])] * size.height
+        lines = [*(self.draw(*size) if size.area else ()), *[()] * size.height][: size.height]
+        changed = [y for y, line in enumerate(lines) if line != self._drawn[y]]
+        # That filter only converts the terminal's 16 colours, which we never use.
+        filters = [f for f in self.get_line_filters() if not isinstance(f, ANSIToTruecolor)]
+        for y in changed:
+            self._drawn[y] = lines[y]
+            backdrop = look.style("", self.BACKDROP)
+            segments = Segment.adjust_line_length(list(lines[y]), size.width, backdrop)
+            for line_filter in filters:
+                segments = line_filter.apply(segments, self.background_colors[1])
+            self._strips[y] = _Strip(segments, size.width)
+        return changed
 
     def centred(self, messages: Sequence[str], width: int, height: int) -> list[Line]:
         """An empty, loading or error state: the first message in bold, the others below it."""

@@ -8,14 +8,13 @@ from operator import itemgetter
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
-from textual.strip import Strip
 
 from llview_tui.base.pacing import paced
 from llview_tui.lml.expander import Element, Part
 from llview_tui.lml.nodedisplay import NodeDisplay
 from llview_tui.lml.owners import Group
 from llview_tui.lml.shares import shares
-from llview_tui.widgets.lines import fit
+from llview_tui.widgets.lines import Line, fit
 from llview_tui.widgets.look import Emphasis, Look
 from llview_tui.widgets.map_layout import Block, Title, lay_out, leaf_counts
 
@@ -38,7 +37,7 @@ class Picture:
         self.legend = self._legend()
         self._painted: dict[tuple[int, bool], Painted] = {}
 
-    def paint(self, lit: frozenset[str], dim_others: bool = True) -> list[Strip]:
+    def paint(self, lit: frozenset[str], dim_others: bool = True) -> list[Line]:
         """Other jobs are dimmed only if one of the owners in `lit` is here."""
         touched = [not usage.keys().isdisjoint(lit) for usage in paced(self.usages)]
         dimmed = dim_others and any(touched)
@@ -52,7 +51,7 @@ class Picture:
                 lines = self._painted[index, dimmed] = self._block(index, frozenset(), dimmed)
             for y, line in enumerate(lines, block.y):
                 rows[y].append((block.x, block.width, line))
-        return [self._strip(row) for row in paced(rows, 2)]
+        return [self._line(row) for row in paced(rows, 2)]
 
     def _legend(self) -> list[tuple[Group, int]]:
         groups: Counter[Group] = Counter()
@@ -61,12 +60,12 @@ class Picture:
         fixed = [entry for entry in groups.items() if isinstance(entry[0].shade, str)]
         return list(dict(groups.most_common(60) + fixed).items())
 
-    def _strip(self, pieces: list[tuple[int, int, list[Segment]]]) -> Strip:
+    def _line(self, pieces: list[tuple[int, int, list[Segment]]]) -> Line:
         segments, reached, blank = [], 0, self.look.style()
         for x, width, line in sorted(pieces, key=itemgetter(0)):
             segments += [Segment(" " * (x - reached), blank), *line]
             reached = x + width
-        return Strip([*segments, Segment(" " * (self.size[0] - reached), blank)], self.size[0])
+        return segments
 
     def _title(self, title: Title) -> list[Segment]:
         text = fit(title.text, title.width).rstrip()

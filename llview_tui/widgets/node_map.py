@@ -9,13 +9,12 @@ from rich.segment import Segment
 from textual import events
 from textual.binding import Binding
 from textual.message import Message
-from textual.strip import Strip
 
 from llview_tui.base import pacing
 from llview_tui.lml.expander import Address, Element, Part, expand
 from llview_tui.lml.nodedisplay import NodeDisplay
 from llview_tui.widgets.latest import Latest
-from llview_tui.widgets.lines import Line, Lines
+from llview_tui.widgets.lines import Line, Lines, crop, fit
 from llview_tui.widgets.look import Look
 from llview_tui.widgets.map_layout import Block
 from llview_tui.widgets.map_picture import Picture
@@ -76,7 +75,7 @@ class NodeMap(Lines, can_focus=True):
         self._lit: frozenset[str] = frozenset()
         self._dim_others = True
         self._seeking = False
-        self._strips: list[Strip] = []
+        self._lines: list[Line] = []
         self._messages: Sequence[str] = ()
         self._painter = Latest(self, self._painted)
         self._ordered_for: object = None
@@ -100,6 +99,11 @@ class NodeMap(Lines, can_focus=True):
         self._tree = (display, root)
         self._trail = [place for place in self._trail if self._find(place)]
         self._order()
+
+    def clear(self) -> None:
+        """The zoom and the cursor are kept for the next display."""
+        self._tree = self.picture = None
+        self.post_message(self.Changed(moved=False))
 
     def light_up(self, owners: frozenset[str], dim_others: bool = True) -> None:
         if (owners, dim_others) != (self._lit, self._dim_others):
@@ -159,28 +163,26 @@ class NodeMap(Lines, can_focus=True):
                 if event.chain == 2:
                     self.action_zoom_in()
 
-    def draw(self, width: int, height: int) -> Sequence[Line | Strip]:
+    def draw(self, width: int, height: int) -> Sequence[Line]:
         if self._ordered_for != ((width, height), self.look):
             self._order(awaited=True)
         if not (self.picture and self.block):
             return self.centred(self._messages, width, height)
-        if self.picture.size != (width, height):
-            return [list(strip) for strip in self._strips]
-        strips, block = list(self._strips), self.block
+        lines, block = list(self._lines), self.block
         for y in range(block.y, block.y + block.height) if self.can_focus else ():
-            strips[y] = self._with_cursor(strips[y], block, y)
-        return strips
+            lines[y] = self._with_cursor(lines[y], block, y)
+        return lines
 
-    def _with_cursor(self, strip: Strip, block: Block, y: int) -> Strip:
+    def _with_cursor(self, line: Line, block: Block, y: int) -> Line:
         style, right = self.look.style(bold=True), block.x + block.width
         opening, closing = "[]" if block.height == 1 else "┃┃"
-        inside = strip.crop(block.x, right)
+        inside = crop(line, block.x, right)
         if block.shape.label and y == block.y:
-            name = inside.crop(0, block.label_width).text
+            name = fit(block.label, block.label_width)
             marked = Segment(name, self.look.style(on="cursor", bold=True))
-            inside = Strip([marked, *inside.crop(block.label_width)])
-        before, after = strip.crop(0, block.x - 1), strip.crop(right + 1)
-        return Strip([*before, Segment(opening, style), *inside, Segment(closing, style), *after])
+            inside = [marked, *crop(inside, block.label_width)]
+        before, after = crop(line, 0, block.x - 1), crop(line, right + 1)
+        return [*before, Segment(opening, style), *inside, Segment(closing, style), *after]
 
     def _select(self, index: int) -> None:
         self._index = index
@@ -209,12 +211,12 @@ class NodeMap(Lines, can_focus=True):
         if order := self._next_order(awaited=True):
             self._painted(_paint(order, self.picture))
 
-    def _painted(self, result: tuple[_Order, Picture, list[Strip]]) -> None:
-        order, picture, strips = result
+    def _painted(self, result: tuple[_Order, Picture, list[Line]]) -> None:
+        order, picture, lines = result
         wanted = self._trail[-1].address if self._trail else Address(())
-        if picture.focus.address != wanted:
+        if picture.focus.address != wanted or self._tree is None:
             return self._order()
-        earlier, self.picture, self._strips = self.picture, picture, strips
+        earlier, self.picture, self._lines = self.picture, picture, lines
         if self._seeking and order.lit == self._lit:
             blocks = zip(picture.layout.blocks, picture.usages, strict=True)
             lit = (block for block, usage in blocks if not order.lit.isdisjoint(usage))
@@ -227,7 +229,7 @@ class NodeMap(Lines, can_focus=True):
         return None
 
 
-def _paint(order: _Order, earlier: Picture | None) -> tuple[_Order, Picture, list[Strip]]:
+def _paint(order: _Order, earlier: Picture | None) -> tuple[_Order, Picture, list[Line]]:
     if order.awaited:
         with pacing.awaited():
             return order, *_paint(replace(order, awaited=False), earlier)[1:]

@@ -8,10 +8,9 @@ from rich.segment import Segment
 from textual import events
 from textual.binding import Binding
 from textual.message import Message
-from textual.strip import Strip
 
 from llview_tui.lml.table import Cell, Row, Table
-from llview_tui.widgets.lines import Line, Lines, fit
+from llview_tui.widgets.lines import Line, Lines, crop, fit
 from llview_tui.widgets.look import Look
 from llview_tui.widgets.table_layout import BAR, GAP, Slot, lay_out, measure
 
@@ -55,8 +54,8 @@ class TableView(Lines, can_focus=True):
         self._messages: Sequence[str] = ()
         self._wanted: dict[str, int] = {}
         self._top = self._left = 0
-        self._rows: dict[tuple[int, bool, bool], Strip] = {}
-        self._heading = Strip([])
+        self._rows: dict[tuple[int, bool, bool], Line] = {}
+        self._heading: Line = ()
         self._laid_out_for: object = None
 
     def show(
@@ -131,7 +130,7 @@ class TableView(Lines, can_focus=True):
     def _page(self) -> int:
         return max(1, self.size.height - 1)
 
-    def draw(self, width: int, height: int) -> Sequence[Line | Strip]:
+    def draw(self, width: int, height: int) -> Sequence[Line]:
         table, look, page = self.table, self.look, self._page
         if not table:
             return self.centred(self._messages, width, height)
@@ -163,7 +162,7 @@ class TableView(Lines, can_focus=True):
 
     def _row(
         self, table: Table, index: int, selected: bool, thumb: bool, width: int, look: Look
-    ) -> Strip:
+    ) -> Line:
         row, on = table.row(index), "cursor" if selected else "background"
         colour = "" if row.shade is None else look.colour_of(row.shade)
         segments = [Segment(f" {MARKERS[row.marker]} ", look.style(colour, on))]
@@ -172,9 +171,10 @@ class TableView(Lines, can_focus=True):
         edge = Segment("┃" if thumb else " ", look.style("rule"))
         return self._cropped(segments, edge, width, look, on)
 
-    def _cropped(self, line: Line, edge: Segment, width: int, look: Look, on: str) -> Strip:
-        body = Strip(line).crop_extend(self._left, self._left + width - 1, look.style("", on))
-        return Strip([*body, edge], width).simplify()
+    def _cropped(self, line: Line, edge: Segment, width: int, look: Look, on: str) -> Line:
+        body = crop(line, self._left) if self._left else list(line)
+        body = Segment.adjust_line_length(body, width - 1, look.style("", on))
+        return [*Segment.simplify(body), edge]
 
 
 def _thumb(top: int, page: int, rows: int) -> range:

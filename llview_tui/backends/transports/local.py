@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import io
 import os
+from llview_tui.base.pacing import make_way
 import pwd
 import shutil
 import signal
@@ -45,7 +47,8 @@ class LocalTransport(Transport):
             raise TransportError(f"Cannot start {program}: {error.strerror}") from error
         try:
             async with asyncio.timeout(command.timeout):
-                stdout, stderr = await process.communicate(command.stdin or None)
+                stdout, stderr = await _communicate(process, command.stdin)
+                exit_code = await process.wait()
         except TimeoutError:
             await _kill(process)
             raise CommandTimeoutError(
@@ -54,7 +57,7 @@ class LocalTransport(Transport):
         except asyncio.CancelledError:
             await _kill(process)
             raise
-        return Result(await process.wait(), stdout, stderr)
+        return Result(exit_code, stdout, stderr)
 
     async def which(self, program: str) -> str | None:
         return shutil.which(program)
@@ -64,6 +67,22 @@ class LocalTransport(Transport):
             return Path(path).read_bytes()
         except (FileNotFoundError, NotADirectoryError):
             return None
+
+
+async def _communicate(process: asyncio.subprocess.Process, stdin: bytes) -> tuple[bytes, bytes]:
+    """asyncio's own `communicate` ends up with the output in memory twice."""
+
+    async def read(stream: asyncio.StreamReader | None) -> bytes:
+        output = io.BytesIO()
+        while stream and (block := await stream.read(1 << 20)):
+            output.write(block)
+            make_way()
+        return output.getvalue()
+
+    if process.stdin:
+        process.stdin.write(stdin)
+        process.stdin.close()
+    return await asyncio.gather(read(process.stdout), read(process.stderr))
 
 
 async def _kill(process: asyncio.subprocess.Process) -> None:
