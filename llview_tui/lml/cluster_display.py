@@ -16,7 +16,7 @@ from llview_tui.model.idset import IdSet
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.model.status import Status
 
-RACK, NODE, CORE, GPU = "rack", "node", "core", "gpu"
+RACK, NODE, CORE, GPU = "rack", "node", "core", "GPU"
 
 
 class ColourBy(StrEnum):

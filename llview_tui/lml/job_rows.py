@@ -60,7 +60,7 @@ def arrange(
         jobs = [job for job in paced(jobs, 500) if job.user == user]
     elif not everything and not query.asks_for("id", "status", "state", "ended", "exit_code"):
         jobs = _without_others_finished(jobs, user)
-    rows, folds, tasks = _fold(query.select(jobs))
+    rows, folds, tasks = _fold(query.select(jobs), filtered=bool(query))
     rows = _sorted(rows, view, fields)
     if view.mine_first:
         mine = [job for job in paced(rows, 500) if job.user == user]
@@ -78,7 +78,7 @@ def _without_others_finished(jobs: Sequence[Job], user: str) -> list[Job]:
     ]
 
 
-def _fold(jobs: Iterable[Job]) -> tuple[list[Job], dict[str, list[Job]], int]:
+def _fold(jobs: Iterable[Job], filtered: bool) -> tuple[list[Job], dict[str, list[Job]], int]:
     rows: list[Job] = []
     arrays: dict[tuple[str, str], tuple[int, list[Job]]] = {}
     tasks = 0
@@ -95,16 +95,17 @@ def _fold(jobs: Iterable[Job]) -> tuple[list[Job], dict[str, list[Job]], int]:
     folds = {}
     for position, members in paced(arrays.values(), 5):
         if len(members) > 1:
-            rows[position] = _summary(members)
+            rows[position] = _summary(members, filtered)
             folds[rows[position].key] = members
     return rows, folds, tasks
 
 
-def _summary(members: list[Job]) -> Job:
+def _summary(members: list[Job], filtered: bool) -> Job:
     """One job that stands for an array: its most active task, with what all running ones hold."""
     leader = min(paced(members), key=lambda job: _RANK[job.status])
     counted = [job for job in members if job.holds_cpus] or [leader]
     spans = (span for job in paced(members) if job.array for span in job.array.tasks.spans())
+    tasks = IdSet.from_spans(spans)
 
     def total(name: str) -> int | None:
         values = list(map(attrgetter(name), counted))
@@ -113,9 +114,9 @@ def _summary(members: list[Job]) -> Job:
     return replace(
         leader,
         key=fold_key(leader.family),
-        id=leader.family,
+        id=f"{leader.family}_[{tasks}]" if filtered else leader.family,
         serial=members[0].serial,
-        array=ArrayPart(leader.family, IdSet.from_spans(spans), fold_key(leader.family)),
+        array=ArrayPart(leader.family, tasks, fold_key(leader.family)),
         cpus=total("cpus"),
         gpus=total("gpus"),
         memory_bytes=total("memory_bytes"),

@@ -21,6 +21,14 @@ from llview_tui.lml.table import Column
 
 T = TypeVar("T")
 
+_LIST_KEYS = [
+    Binding("j", "move(1)"),
+    Binding("k", "move(-1)"),
+    # Textual's own paging raises where a tiny terminal leaves the list no room.
+    Binding("pagedown", "move(10)", priority=True),
+    Binding("pageup", "move(-10)", priority=True),
+]
+
 
 def _words(text: str, kind: str = "") -> Static:
     return Static(Text("\n".join(map(visible, text.strip().splitlines()))), classes=kind)
@@ -45,6 +53,12 @@ class Dialog(ModalScreen[T | None]):
     Dialog Input { background: $background; }
     """
     BINDINGS = [Binding("escape", "dismiss(None)", "Close")]
+
+    def action_move(self, step: int) -> None:
+        options = self.query_one(OptionList)
+        options.highlighted = max(
+            0, min((options.highlighted or 0) + step, options.option_count - 1)
+        )
 
 
 class QuestionDialog(Dialog[str]):
@@ -87,8 +101,7 @@ class ColumnsDialog(Dialog[tuple[str, ...]]):
     BINDINGS = [
         Binding("enter", "accept", priority=True),
         Binding("u", "dismiss(())"),
-        Binding("j", "move(1)"),
-        Binding("k", "move(-1)"),
+        *_LIST_KEYS,
     ]
 
     def __init__(self, columns: Mapping[str, Column], chosen: Collection[str]) -> None:
@@ -103,9 +116,6 @@ class ColumnsDialog(Dialog[tuple[str, ...]]):
     def compose(self) -> ComposeResult:
         keys = _words("space tick   enter done   u the usual ones   esc cancel", "keys")
         yield Vertical(_words("Columns", "title"), self._list, keys, classes="box")
-
-    def action_move(self, step: int) -> None:
-        self._list.highlighted = ((self._list.highlighted or 0) + step) % len(self._names)
 
     def action_accept(self) -> None:
         # Keys pressed just before this one may still be on their way to the list.
@@ -164,7 +174,7 @@ class WelcomeDialog(Dialog[Source]):
     """Where there is no batch system, offers the other sources."""
 
     DEFAULT_CSS = "WelcomeDialog OptionList { margin-top: 1; }"
-    BINDINGS = [Binding("q", "app.quit")]
+    BINDINGS = [Binding("q", "app.quit"), *_LIST_KEYS]
 
     def __init__(self, cause: str, current: Source) -> None:
         super().__init__()

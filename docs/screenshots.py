@@ -1,0 +1,93 @@
+"""Runs the demo in a pseudo-terminal and saves its screens as docs/images/*.svg."""
+
+import contextlib
+import os
+import sys
+import time
+from html import escape
+from itertools import groupby
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from benchmarks import race
+from benchmarks.harness import PROGRAM, clean_account
+
+#: Name, terminal size, options, then keys, each with the text that shows it has taken effect.
+SHOTS = [
+    ("jobs", (160, 44), [], [("Down", "Enter unfolds")]),
+    ("nodes", (200, 60), [], [("2", "Legend"), ("Escape", "─ colour by job")]),
+    ("cores", (160, 44), [], [("2", "Legend"), ("Enter", "◆")]),
+    ("small-jobs", (80, 24), [], []),
+    (
+        "small-nodes",
+        (80, 24),
+        ["--theme", "light"],
+        [("2", "idle"), ("Escape", "─ colour"), ("c", "by user")],
+    ),
+]
+WIDTH, HEIGHT = 9, 18
+#: Terminals draw these to the edges of the cell, and fonts do not: glyph -> top and height.
+BLOCKS = {"█": (0, 18), "▇": (2, 16), "▀": (0, 9), "─": (9, 1), "━": (8, 3)}
+
+
+def rectangle(x, y, cells, colour, top=0, height=HEIGHT):
+    place = f'x="{x * WIDTH}" y="{y * HEIGHT + top}"'
+    return f'<rect {place} width="{cells * WIDTH}" height="{height}" fill="#{colour}"/>'
+
+
+def runs(cells, key):
+    for value, run in groupby(enumerate(cells), lambda pair: key(pair[1])):
+        columns, members = zip(*run, strict=True)
+        yield value, columns[0], members
+
+
+def draw_line(y, cells):
+    for colour, x, run in runs(cells, lambda cell: cell.bg):
+        yield rectangle(x, y, len(run), colour)
+    kinds = runs(cells, lambda c: (c.fg, c.bold, c.data if c.data in (*BLOCKS, " ") else ""))
+    for (colour, bold, glyph), x, run in kinds:
+        if glyph in BLOCKS:
+            yield rectangle(x, y, len(run), colour, *BLOCKS[glyph])
+        elif not glyph:
+            columns = " ".join(str((x + offset) * WIDTH) for offset in range(len(run)))
+            weight = ' font-weight="bold"' * bold
+            text = escape("".join(cell.data for cell in run))
+            baseline = y * HEIGHT + 14
+            yield f'<text x="{columns}" y="{baseline}" fill="#{colour}"{weight}>{text}</text>'
+
+
+def as_svg(rows):
+    box = f"0 0 {len(rows[0]) * WIDTH} {len(rows) * HEIGHT}"
+    font = 'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="15"'
+    body = "\n".join("".join(draw_line(y, cells)) for y, cells in enumerate(rows))
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" {font} '
+        f'shape-rendering="crispEdges">\n{body}\n</svg>\n'
+    )
+
+
+def shoot(size, options, steps):
+    env = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+    with clean_account():
+        terminal = race.Terminal([PROGRAM, "--demo", *options], {**os.environ, **env}, size)
+        with contextlib.closing(terminal):
+            for key, sign in [("", "CPUs"), *steps]:
+                terminal.send(race.encode_key(key))
+                if not terminal.wait(lambda sign=sign: terminal.shows(sign), 20):
+                    sys.exit(f"{sign!r} never appeared")
+                time.sleep(1.2)  # Maps and exact cores follow a moment later.
+                terminal.catch_up()
+            return terminal.cells()
+
+
+def main():
+    folder = Path(__file__).with_name("images")
+    folder.mkdir(exist_ok=True)
+    for name, *how in SHOTS:
+        (folder / f"{name}.svg").write_text(as_svg(shoot(*how)), encoding="utf-8")
+        print(folder / f"{name}.svg")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+import random
+
+import pytest
+
+from llview_tui.base import pacing
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize(("count", "kinds"), [(0, 1), (50, 5), (30_000, 3), (30_000, 10**6)])
+def test_the_paced_sort_agrees_with_pythons_stable_sort(count, kinds, reverse):
+    rng = random.Random(count)
+    keys = [rng.randrange(kinds) for _ in range(count)]
+    expected = sorted(range(count), key=keys.__getitem__, reverse=reverse)
+    assert pacing.paced_sort(range(count), keys, reverse) == expected
+
+
+def test_work_makes_way_for_a_key_unless_it_is_the_answer(monkeypatch):
+    naps = []
+    monkeypatch.setattr(pacing, "_answering_until", float("inf"))
+    monkeypatch.setattr(pacing.time, "sleep", naps.append)
+    with pacing.awaited():
+        assert list(pacing.paced(range(5), 2)) == [0, 1, 2, 3, 4]
+    assert not naps
+    assert list(pacing.paced(range(5), 2)) == [0, 1, 2, 3, 4]
+    assert len(naps) == 3

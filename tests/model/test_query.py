@@ -1,0 +1,93 @@
+from datetime import datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from llview_tui.base.errors import QueryError
+from llview_tui.model.fields import job_fields, node_fields
+from llview_tui.model.query import Query
+from tests.support.elements import job, node, snapshot
+
+NOON = int(datetime(2026, 12, 24, 12).timestamp())
+JOBS = [
+    job(1, name="relax", cpus=128, nodes="n[01-04]", memory_bytes=8 << 30, submitted=NOON),
+    job(2, "PENDING", name="my run", user="adam", cpus=64, queues=("batch", "gpu")),
+    job("3_7", name="yy[/data]", user="bob", nodes="n04", time_limit_seconds=7200),
+    job("3_[8-20]", "PENDING", name="yy[/data]", user="bob", cpus=None, submitted=NOON + 86400),
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("", "1 2 3_7 3_[8-20]"),
+        ("RELAX", "1"),
+        ("relax,adam", "1 2"),
+        ("yy[/data]", "3_7 3_[8-20]"),
+        ("user:ada", "1"),
+        ("user:ada*", "1 2"),
+        ("user:ada,BOB -status:pending", "1 3_7"),
+        ("user!=bob status:pend", "2"),
+        ("cpus>64", "1"),
+        ("cpus>=64 cpus<128", "2"),
+        ("cpus<2", "3_7"),
+        ('name:"my run"', "2"),
+        ('name:"my r', "2"),
+        ("name=my", ""),
+        ("partition:gpu", "2"),
+        ("node:n04", "1 3_7"),
+        ("node:n[02,09]", "1"),
+        ("memory>4G", "1"),
+        ("time_limit_seconds>=2h", "3_7"),
+        ("submitted:2026-12-24", "1"),
+        ("submitted<=2026-12-24", "1"),
+        ("submitted>2026-12-24", "3_[8-20]"),
+        ("id:3", "3_7 3_[8-20]"),
+        ("id:3_9", "3_[8-20]"),
+        ("id:3_[1,7]", "3_7"),
+        ("id>2", "3_7 3_[8-20]"),
+        ("user: -", "1 2 3_7 3_[8-20]"),
+    ],
+)
+def test_filters(text, ids):
+    assert [one.id for one in Query(text, job_fields(0)).select(JOBS)] == ids.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("usr:ada", "Known fields: id, name, user"),
+        ("cpus>many", "write a number"),
+        ("status:sleeping", "running, suspended, pending"),
+        ("nodes>4", "node_count"),
+        ("submitted>24/12", "2026-12-24"),
+        ("memory>" + "9" * 400, "write a size"),
+        ("elapsed>" + "9" * 400 + "h", "write a duration"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_term_says_what_to_write(text, advice):
+    with pytest.raises(QueryError, match=advice):
+        Query(text, job_fields(0))
+
+
+def test_nodes_are_filtered_by_the_same_language():
+    nodes = [node("n04", state="MIXED+DRAIN"), node("n09", gpus=4)]
+    fields = node_fields(snapshot(JOBS, nodes))
+    assert Query("state:drain user:bob", fields).select(nodes) == nodes[:1]
+    assert Query("gpus>0", fields).select(nodes) == nodes[1:]
+
+
+pieces = [field.name for field in job_fields(0)] + list(':<>=!-,"*[]_ 019hG') + ["today", "²"]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(pieces), max_size=7).map("".join))
+def test_whatever_is_typed_selects_or_is_refused_cleanly(text):
+    try:
+        query = Query(text, job_fields(0))
+    except QueryError as error:
+        assert error.cause
+    else:
+        assert all(one in JOBS for one in query.select(JOBS))

@@ -1,0 +1,61 @@
+"""Runs the interface without a terminal, and reads its screen."""
+
+import contextlib
+import time
+from unittest import mock
+
+from llview_tui.app import LlviewApp
+from llview_tui.backends.source import Source
+from llview_tui.monitor.background import BackgroundMonitor
+from tests.support.scripted import ScriptedBackend, ScriptedConnection
+from tests.support.waiting import until
+
+QUICK = {"polling": {"mine_seconds": 0.1, "cluster_seconds": 0.1}}
+
+
+class User:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+        self.press = pilot.press
+
+    def strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    def text(self):
+        return "\n".join(strip.text for strip in self.strips())
+
+    def line(self, part):
+        return next(line for line in self.text().splitlines() if part in line)
+
+    async def sees(self, *parts, timeout=30):
+        await self._wait(lambda text: all(part in text for part in parts), parts, timeout)
+
+    async def misses(self, part):
+        await self._wait(lambda text: part not in text, f"anything but {part}", 30)
+
+    async def _wait(self, accepts, wanted, timeout):
+        try:
+            await until(lambda: accepts(self.text()), timeout)
+        except AssertionError:
+            raise AssertionError(f"wanted {wanted} on:\n{self.text()}") from None
+
+
+@contextlib.asynccontextmanager
+async def running(source, size=(80, 24), **options):
+    """`source` is a Source, or a ScriptedBackend that is then polled ten times a second."""
+    if isinstance(source, Source):
+        monitor = BackgroundMonitor(source)
+    else:
+        connection = ScriptedConnection(source, QUICK)
+        with mock.patch("llview_tui.monitor.background.Connection", return_value=connection):
+            monitor = BackgroundMonitor(Source())
+    app = LlviewApp(monitor, **options)
+    try:
+        async with app.run_test(size=size, notifications=True) as pilot:
+            yield User(app, pilot)
+    finally:
+        app.session.monitor.stop()
+
+
+def scripted(jobs=(), nodes=()):
+    return ScriptedBackend(time.time, jobs, nodes)
