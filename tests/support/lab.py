@@ -1,8 +1,12 @@
 """The lab of tests/lab, as tests and benchmarks use it."""
 
+import contextlib
 import os
 import shlex
+import shutil
+import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 from tests.support.waiting import wait_for
@@ -51,6 +55,57 @@ class Lab:
         wait_for(lambda: self.states(job).count(state) >= count, timeout=60)
 
     def cancel_all(self):
-        for partition in ("batch", "gpu"):
-            self.run("scancel", "--quiet", f"--partition={partition}", check=False)
+        # --partition would miss a job that waits in several.
+        for state in ("PENDING", "SUSPENDED", "RUNNING"):
+            self.run("scancel", "--quiet", f"--state={state}", check=False)
         wait_for(lambda: not self.run("squeue", "-ah", "-o", "%i"), timeout=120)
+
+    @contextlib.contextmanager
+    def controller_stopped(self):
+        self.run(SCRIPT, "stop-controller")
+        try:
+            yield
+        finally:
+            self.run(SCRIPT, "start-controller")
+
+    @contextlib.contextmanager
+    def controller_hung(self):
+        """It still accepts connections, and answers none."""
+        pid = int((self.folder / "slurm" / "slurmctld.pid").read_text().split()[0])
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
+
+    @contextlib.contextmanager
+    def reconfigured(self, settings, gres=""):
+        """The same nodes as a new cluster, with no accounting and job ids that start at 1.
+
+        `settings` maps a text in slurm.conf to its replacement; `gres` is added to gres.conf.
+        """
+        folder = self.folder / "slurm"
+        before = {name: (folder / name).read_text() for name in ("slurm.conf", "gres.conf")}
+        state = Path(tempfile.mkdtemp(prefix="other-", dir=folder))
+        state.chmod(0o755)
+        lines = before["slurm.conf"].splitlines(keepends=True)
+        text = "".join(line for line in lines if not line.startswith("AccountingStor"))
+        moved = {f"{folder}/state": f"{state}/state", f"{folder}/spool/": f"{state}/"}
+        for old, new in (moved | settings).items():
+            assert old in text
+            text = text.replace(old, new)
+        self.cancel_all()
+        try:
+            self._reload({"slurm.conf": text, "gres.conf": before["gres.conf"] + gres})
+            yield
+        finally:
+            try:
+                self.cancel_all()
+            finally:
+                self._reload(before)
+                shutil.rmtree(state)
+
+    def _reload(self, files):
+        for name, text in files.items():
+            (self.folder / "slurm" / name).write_text(text)
+        self.run(SCRIPT, "reload")
