@@ -43,6 +43,8 @@ class SavedBackend(Backend):
 
 def _read(path: Path, readers: Sequence[type[SchedulerBackend]]) -> tuple[str, SavedListing]:
     text = _read_text(path)
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
     problems = []
     for reader in readers:
         try:

@@ -60,11 +60,10 @@ class SlurmBackend(SchedulerBackend):
         return Listing(jobs, answer.taken)
 
     async def nodes(self) -> Listing[Node]:
-        return await self._show("nodes", ["--oneliner", "show", "nodes"], scontrol.parse_nodes)
+        return await self._show("nodes", scontrol.parse_nodes)
 
     async def queues(self) -> Listing[Queue]:
-        arguments = ["--oneliner", "show", "partitions"]
-        return await self._show("queues", arguments, scontrol.parse_queues)
+        return await self._show("partitions", scontrol.parse_queues)
 
     async def inspect(self, jobs: Sequence[Job], at_once: bool) -> dict[str, JobDetail]:
         if at_once:
@@ -112,10 +111,8 @@ class SlurmBackend(SchedulerBackend):
         """Under a limit, every route to one cluster must come to the same topic."""
         return f"{question} {(await self._identify())[1]}" if self.commands.limited else question
 
-    async def _show(
-        self, question: str, arguments: list[str], parse: Callable[[str], list[T]]
-    ) -> Listing[T]:
-        argv = ["scontrol", "--all", "--details", *arguments]
+    async def _show(self, question: str, parse: Callable[[str], list[T]]) -> Listing[T]:
+        argv = ["scontrol", "--all", "--details", "--oneliner", "show", question]
         answer = await self.commands.ask(await self._topic(question), argv, self._env)
         text = decode(answer.output)
         items = _parsed("scontrol", lambda: parse(text))
@@ -125,13 +122,10 @@ class SlurmBackend(SchedulerBackend):
         return Listing(items, answer.taken)
 
     async def _details(self, jobs: Sequence[Job], number: list[str]) -> dict[str, JobDetail]:
-        def parse(text: str) -> list[Job]:
-            # scontrol quotes nothing, so a name could pass for fields. We know the names.
-            for name in sorted({job.name for job in jobs if "=" in job.name}, key=len)[::-1]:
-                text = text.replace(f"JobName={name}\n", "JobName=\n")
-            return scontrol.parse_jobs(text)
-
-        shown = (await self._show("jobs in detail", ["show", "job", *number], parse)).items
+        names = {job_number(job): job.name for job in jobs}
+        argv = ["scontrol", "--all", "--details", "show", "job", *number]
+        answer = await self.commands.ask(await self._topic("jobs in detail"), argv, self._env)
+        shown = scontrol.parse_known_jobs(decode(answer.output), names)
         # Of two records for one job, one was forged in a comment, and we cannot tell which.
         seen = Counter(job.key for job in shown)
         wanted = {(job.key, job.state, job.nodes) for job in jobs}

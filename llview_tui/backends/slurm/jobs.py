@@ -96,6 +96,8 @@ def _read_label(job: Job, label: str) -> None:
 
 def make_label(number: str, array_id: str, tasks: str, het_id: str, het_offset: str) -> str:
     """The id as squeue would show it. Parts that do not apply are empty."""
+    if "..." in tasks:
+        raise ValueError(f"the tasks of array {array_id} are cut short; set SLURM_BITSTR_LEN=0")
     if array_id and tasks:
         return f"{array_id}_{tasks}" if tasks.isdecimal() else f"{array_id}_[{tasks}]"
     return f"{het_id}+{het_offset}" if het_id else number

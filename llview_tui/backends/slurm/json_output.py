@@ -71,7 +71,7 @@ def _listing(document: Record) -> SavedListing:
 def _number(value: Any) -> int | None:
     if isinstance(value, dict):
         value = value["number"] if value["set"] and not value["infinite"] else None
-    return None if value is None or value in _NO_VALUE or value < 0 else int(value)
+    return None if value is None or value in _NO_VALUE or not 0 <= value < 1 << 63 else int(value)
 
 
 def _moment(value: Any) -> int | None:

@@ -4,8 +4,9 @@ A record is a run of Key=value. Values are not quoted, and the free texts (a rea
 a command) come after the keys that we rely on, so the first occurrence of a key is the real one.
 """
 
+import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from llview_tui.backends.slurm import values
 from llview_tui.backends.slurm.jobs import Profile, make_job, make_label
@@ -16,14 +17,20 @@ from llview_tui.model.elements import Job, JobDetail, Machine, Node, Placement, 
 from llview_tui.model.idset import IdSet
 
 _MIB = 1 << 20
-_JOB_START = re.compile(r"^JobId=\d+ [^\n]*?JobName=", re.MULTILINE)
-_NAME_END = re.compile(r"(?:\n {0,3}| )(?:HetJobIdSet=\S+\s+)?(?=UserId=\S*\(\d+\) GroupId=)")
+_JOB_START = re.compile(r"^JobId=(\d+) [^\n]*?JobName=", re.MULTILINE)
+_OWNER = r"(?=UserId=\S*\(\d+\) GroupId=)"
+_NAME_END = re.compile(rf"\n[ \t]*(?:[A-Z]\w*=\S*\s+)*?{_OWNER}")
+_NAME_END_IN_LINE = re.compile(rf" (?:(?:HetJobIdSet|SLUID)=\S+ )*{_OWNER}")
+#: One saved file may hold the output of several commands.
+_OTHER_RECORD = re.compile(r"\n(?:JobId|NodeName|PartitionName|ReservationName)=")
 _PLACEMENT = re.compile(r"\sNodes=(\S+) CPU_IDs=([0-9,-]*) Mem=\S* GRES(?:_IDX)?=(\S*)")
 _NODE_REASON = re.compile(
     r"\sReason=(.*?)(?: \[[^\[\]@]*@[^\[\]]*\]"
     r"|\s+(?:Comment|Extra|InstanceId|InstanceType|ReservationName|TLSCertLastRenewal)=|\s*\Z)",
     re.DOTALL,
 )
+_LOAD = re.compile(r"[0-9]{1,9}(?:\.[0-9]+)?")
+_SPACE = re.compile(r"\s")
 _NEXT_KEY = re.compile(r" [A-Z][A-Za-z_/:]*=")
 
 #: By scontrol's key.
@@ -72,13 +79,19 @@ class _Record:
         for key in keys:
             if key not in self:
                 raise ValueError(f"the record of {what} has no {key}; it may be cut short")
+            if not _SPACE.search(self.text, self._start(key)):
+                raise ValueError(f"the record of {what} is cut short at {key}")
 
 
 def _records(text: str, first_key: str) -> Iterator[_Record]:
-    starts = [found.start() for found in paced(re.finditer(f"(?m)^{first_key}=", text))]
-    for start, end in paced(zip(starts, [*starts[1:], len(text)], strict=False), 20):
-        # A record ends at a blank line; what follows in a saved file is another command's.
-        yield _Record(" " + text[start:end].partition("\n\n")[0])
+    for found in paced(re.finditer(f"(?m)^{first_key}=", text), 20):
+        # What follows a blank line in a saved file is a prompt, or another command's output.
+        yield _Record(" " + _rest_of_record(text, found.start()).partition("\n\n")[0])
+
+
+def _rest_of_record(text: str, start: int) -> str:
+    following = _OTHER_RECORD.search(text, start)
+    return text[start : following.start() if following else len(text)]
 
 
 def parse_machine(text: str) -> tuple[Machine, str]:
@@ -102,7 +115,7 @@ def parse_nodes(text: str) -> list[Node]:
 
 def _node(record: _Record) -> Node:
     name, state, gres = record["NodeName"], record["State"], record["Gres"]
-    record.require(f"node {name}", "CPUTot", "State")
+    record.require(f"node {name}", "CPUTot", "State", "AllocTRES")
     return Node(
         name=name,
         status=values.node_status(state),
@@ -115,14 +128,15 @@ def _node(record: _Record) -> Node:
         gpu_kind=values.gpu_kind(gres),
         memory_bytes=_mebibytes(record["RealMemory"]),
         memory_used_bytes=_mebibytes(record["AllocMem"]),
-        load=float(load) if (load := record["CPULoad"])[:1].isdigit() else None,
+        load=float(load) if _LOAD.fullmatch(load := record["CPULoad"]) else None,
         queues=values.words(record["Partitions"]),
         features=values.words(record["ActiveFeatures"]),
     )
 
 
 def _mebibytes(text: str) -> int | None:
-    return int(text) * _MIB if text.isdecimal() else None
+    number = values.count(text)
+    return None if number is None else number * _MIB
 
 
 def _gpus_used(record: _Record) -> int | None:
@@ -144,7 +158,7 @@ def parse_queues(text: str) -> list[Queue]:
 
 def _queue(record: _Record) -> Queue:
     name = record["PartitionName"]
-    record.require(f"partition {name}", "State", "TotalCPUs")
+    record.require(f"partition {name}", "Nodes", "State", "TotalCPUs")
     return Queue(
         name=name,
         status=values.queue_status(record["State"]),
@@ -163,35 +177,48 @@ def checked_hosts(text: str) -> str:
 
 
 def parse_jobs(text: str) -> list[Job]:
+    """Raises ValueError unless every record is understood."""
+    starts = list(_JOB_START.finditer(text))
+    if len(starts) != len(re.findall("(?m)^JobId=", text)):
+        raise ValueError("a line starts with JobId= but has no JobName; it may be cut short")
+    return [_job(start, _guess_name(start)) for start in starts]
+
+
+def parse_known_jobs(text: str, names: Mapping[str, str]) -> list[Job]:
+    """The records of the jobs whose names we have, by job number.
+
+    Anyone's name or comment can imitate the start of a record, so one that makes no sense is
+    passed over, and a number may come up twice.
+    """
     jobs = []
-    start = _JOB_START.search(text)
-    while start:
-        # The next job is looked for only past this one's name, which may have several lines.
-        name_end = _NAME_END.search(text, start.end())
-        if name_end is None:
-            raise ValueError(f"the record of {start[0].split()[0]} has no UserId; it is cut short")
-        following = _JOB_START.search(text, name_end.end())
-        body = text[name_end.end() : following.start() if following else len(text)]
-        name = text[start.end() : name_end.start()]
-        jobs.append(_job(_Record(" " + start[0]), name, _Record(" " + body)))
-        start = following
+    for start in paced(_JOB_START.finditer(text), 20):
+        name = names.get(start[1])
+        if name is not None and text.startswith(name, start.end()):
+            with contextlib.suppress(ValueError):
+                jobs.append(_job(start, name))
     return jobs
 
 
-def _job(head: _Record, name: str, record: _Record) -> Job:
-    number = head["JobId"]
-    record.require(f"job {number}", "JobState", "NumCPUs", "MinCPUsNode")
-    if "..." in head["ArrayTaskId"]:
-        raise ValueError(f"the tasks of array {number} are cut short; set SLURM_BITSTR_LEN=0")
+def _guess_name(start: re.Match[str]) -> str:
+    rest = _rest_of_record(start.string, start.end())
+    end = _NAME_END.search(rest) or _NAME_END_IN_LINE.search(rest)
+    # Text that was copied from a terminal is padded with spaces.
+    return rest[: end.start()].rstrip(" ") if end else ""
+
+
+def _job(start: re.Match[str], name: str) -> Job:
+    number, head = start[1], _Record(" " + start[0])
+    record = _Record(_rest_of_record(start.string, start.end() + len(name)))
+    record.require(f"job {number}", "UserId", "JobState", "NumCPUs", "MinCPUsNode")
     parts = (head[key] for key in ("ArrayJobId", "ArrayTaskId", "HetJobId", "HetJobOffset"))
-    submit, start, end = (values.moment(record[f"{key}Time"]) for key in ("Submit", "Start", "End"))
+    submit, began, end = (values.moment(record[f"{key}Time"]) for key in ("Submit", "Start", "End"))
     return make_job(
         number,
         make_label(number, *parts),
         name,
         _profile(record),
         checked_hosts(record["NodeList"]),
-        (submit, start, end),
+        (submit, began, end),
         values.count(record["Priority"]),
         values.word(record["Dependency"]),
         _detail(record),

@@ -1,7 +1,7 @@
 """The format that we ask of squeue, and its parser.
 
-Slurm prints names raw, and a name can hold any byte, separators included. So the two fields
-that users write freely, account and name, come last, and each ends with a random mark.
+Slurm prints names raw, and a name can hold any byte, separators included. So can an account,
+and the type in a request for no GPUs. These fields come last, and each ends with a random mark.
 The header line carries that mark, and also proves that squeue itself answered.
 """
 
@@ -24,9 +24,9 @@ _OWN_FIELDS = (
 )
 _PROFILE_FIELDS = (
     *("UserName", "Partition", "QOS", "State", "Reason", "NumCPUs", "NumNodes", "NumTasks"),
-    *("TimeLimit", "exit_code", "RestartCnt", "tres-alloc", "tres-per-job", "tres-per-node"),
-    "tres-per-task",
+    *("TimeLimit", "exit_code", "RestartCnt", "tres-alloc"),
 )
+_FREE_FIELDS = ("tres-per-job", "tres-per-node", "tres-per-task", "Account")
 _HEADER = re.compile(rb"^JOBID\x1f[^\n]*\x1d(\w+)NAME\x1e\1\n", re.MULTILINE)
 _BLOCK_BYTES = 1 << 16
 
@@ -34,7 +34,8 @@ _BLOCK_BYTES = 1 << 16
 def new_format() -> str:
     mark = "x" + os.urandom(4).hex()  # A digit at its start would be read as a width.
     fields = [f"{name}:\x1f" for name in (*_OWN_FIELDS, *_PROFILE_FIELDS)]
-    return ",".join([*fields, f"Account:\x1d{mark}", f"Name:\x1e{mark}"])
+    fields += [f"{name}:\x1d{mark}" for name in _FREE_FIELDS]
+    return ",".join([*fields, f"Name:\x1e{mark}"])
 
 
 class SqueueParser:
@@ -50,11 +51,11 @@ class SqueueParser:
         if header is None:
             said = one_line(decode(output[:300]))
             raise ValueError(f"it printed {said!r}" if said else "it printed nothing")
-        name_mark = "\x1d" + header[1].decode()
+        field_end = "\x1d" + header[1].decode()
         jobs: dict[int, Job] = {}
         for record in paced(_records(output, header.end(), b"\x1e" + header[1] + b"\n"), 50):
             digest = hash(record)
-            job = self._known.get(digest) or _parse_record(decode(record), name_mark)
+            job = self._known.get(digest) or _parse_record(decode(record), field_end)
             if job:
                 jobs[digest] = job
         if whole_queue:
@@ -75,8 +76,8 @@ def _records(output: bytes, start: int, terminator: bytes) -> Iterator[bytes]:
         start = end + len(terminator)
 
 
-def _parse_record(record: str, name_mark: str) -> Job | None:
-    head, _, name = record.partition(name_mark)
+def _parse_record(record: str, field_end: str) -> Job | None:
+    head, _, name = record.rpartition(field_end)
     try:
         number, label, nodes, submit, start, end, priority, dependency, rest = head.split("\x1f", 8)
         if number.endswith("JOBID"):  # With --clusters, each cluster has its own heading.
@@ -85,7 +86,7 @@ def _parse_record(record: str, name_mark: str) -> Job | None:
             number,
             number if label == number else label,
             sys.intern(name),
-            _parse_profile(rest),
+            _parse_profile(rest, field_end),
             sys.intern(nodes),
             (values.moment(submit), values.moment(start), values.moment(end)),
             values.count(priority),
@@ -96,10 +97,10 @@ def _parse_record(record: str, name_mark: str) -> Job | None:
 
 
 @lru_cache(maxsize=8192)
-def _parse_profile(text: str) -> Profile:
-    fields = text.split("\x1f", len(_PROFILE_FIELDS))
-    user, queues, qos, state, reason, cpus, nodes, tasks, limit, code, restarts = fields[:11]
-    tres, per_job, per_node, per_task, account = fields[11:]
+def _parse_profile(text: str, field_end: str) -> Profile:
+    *fields, free = text.split("\x1f", len(_PROFILE_FIELDS))
+    user, queues, qos, state, reason, cpus, nodes, tasks, limit, code, restarts, tres = fields
+    per_job, per_node, per_task, account = free.split(field_end)
     node_count = values.count(nodes)
     return Profile(
         user=sys.intern(user),

@@ -37,6 +37,8 @@ _QUEUE_STATUS = {
 # gpu:a100:2(IDX:0-1), gres:gpu:2, gres/gpu:a100=2; but not gres/gpumem or gres/shard.
 _GPU = re.compile(r"(?:^|,)(?:gres[:/])?gpu(?=[:=(,]|$)([^,(]*)(?:\(([^)]*)\))?")
 _HIGHEST_SIGNAL = 64
+#: Longer numbers are Slurm's 64-bit marks for "not set", or damage.
+_MOST_DIGITS = 18
 #: From here on, a time is one of Slurm's marks for "not set" and "infinite".
 _NEVER = 0xFFFFFFFE
 
@@ -53,7 +55,7 @@ def words(text: str) -> tuple[str, ...]:
 def count(text: str) -> int | None:
     """A number; of a range such as `2-4`, the least."""
     digits = text.partition("-")[0]
-    return int(digits) if digits.isdecimal() else None
+    return int(digits) if digits.isdecimal() and len(digits) <= _MOST_DIGITS else None
 
 
 @lru_cache(maxsize=4096)
@@ -137,7 +139,7 @@ def tres_gpus(tres: str) -> int:
 
 
 def tres_memory(tres: str) -> int | None:
-    found = re.search(r"(?:^|,)mem=([0-9.]+[KMGTP]?)", tres)
+    found = re.search(r"(?:^|,)mem=([0-9.]{1,18}[KMGTP]?)(?:,|$)", tres)
     return units.parse_size(found[1], bare_unit="M") if found else None
 
 
