@@ -12,10 +12,11 @@ import click
 from llview_tui.backends.base import Backend
 from llview_tui.backends.source import Connection, Source
 from llview_tui.base.config import read_user_config
-from llview_tui.base.errors import LlviewError, QueryError
+from llview_tui.base.errors import LlviewError, QueryError, SchedulerError
 from llview_tui.base.text import visible
 from llview_tui.cli import terminal
 from llview_tui.cli.sources import F, choose_sources, source_options
+from llview_tui.model.elements import Job, Node
 from llview_tui.model.fields import JOB_ID, Field, Fields, job_fields, node_fields, queue_fields
 from llview_tui.model.query import Query
 from llview_tui.model.snapshot import Snapshot, by_key
@@ -41,6 +42,8 @@ class Found:
     elements: Sequence[Any]
     taken: float
     cluster: str = ""
+    #: Whether other users' jobs would change it.
+    needs_all_jobs: bool = True
 
 
 def listing_options(command: F) -> F:
@@ -63,10 +66,11 @@ def jobs(me: bool, finished: bool, **options: Any) -> None:
 
     async def find(backend: Backend) -> Found:
         listing = await backend.jobs(mine=me)
+        _warn_if_not_saved(backend, "jobs of yours" if me else "jobs", listing.items)
         everything = finished or not backend.live
         listed = [job for job in by_key(listing.items).values() if everything or not job.finished]
         listed.sort(key=lambda job: job.serial)
-        return Found(job_fields(listing.taken), listed, listing.taken)
+        return Found(job_fields(listing.taken), listed, listing.taken, needs_all_jobs=not me)
 
     _list(find, job_fields(0), _JOB_COLUMNS, **options)
 
@@ -78,13 +82,15 @@ def nodes(me: bool, **options: Any) -> None:
     """List the nodes, with their load and their jobs."""
 
     async def find(backend: Backend) -> Found:
-        snapshot, taken = await _snapshot(backend)
+        all_jobs, all_nodes = await backend.jobs(), await backend.nodes()
+        _warn_if_not_saved(backend, "nodes", all_nodes.items)
+        snapshot = _snapshot(all_jobs.items, all_nodes.items)
         listed = [
             node
             for node in snapshot.nodes.values()
             if not me or any(job.user == backend.user for job in snapshot.jobs_on(node))
         ]
-        return Found(node_fields(snapshot), listed, taken)
+        return Found(node_fields(snapshot), listed, min(all_jobs.taken, all_nodes.taken))
 
     _list(find, node_fields(Snapshot()), _NODE_COLUMNS, **options)
 
@@ -96,20 +102,43 @@ def queues(me: bool, **options: Any) -> None:
     """List the queues, or partitions."""
 
     async def find(backend: Backend) -> Found:
-        snapshot, taken = await _snapshot(backend)
+        all_jobs, all_queues = await backend.jobs(), await backend.queues()
+        _warn_if_not_saved(backend, "queues", all_queues.items)
+        snapshot = _snapshot(all_jobs.items, await _nodes_if_allowed(backend))
         own = [job for job in snapshot.jobs.values() if job.user == backend.user]
         used = {name for job in own if not job.finished for name in job.queues}
-        every = by_key((await backend.queues()).items).values()
-        return Found(queue_fields(snapshot), [q for q in every if not me or q.name in used], taken)
+        listed = [q for q in by_key(all_queues.items).values() if not me or q.name in used]
+        fields = queue_fields(snapshot)
+        if not (backend.live or all_jobs.items):
+            fields = _blanked(fields, "running", "pending")
+        return Found(fields, listed, all_jobs.taken)
 
     _list(find, queue_fields(Snapshot()), _QUEUE_COLUMNS, **options)
 
 
-async def _snapshot(backend: Backend) -> tuple[Snapshot, float]:
-    listed_jobs, listed_nodes = await backend.jobs(), await backend.nodes()
-    ordered = sorted(listed_jobs.items, key=lambda job: job.serial)
-    snapshot = Snapshot(jobs=by_key(ordered), nodes=by_key(listed_nodes.items))
-    return snapshot, min(listed_jobs.taken, listed_nodes.taken)
+def _snapshot(all_jobs: list[Job], all_nodes: list[Node]) -> Snapshot:
+    ordered = sorted(all_jobs, key=lambda job: job.serial)
+    return Snapshot(jobs=by_key(ordered), nodes=by_key(all_nodes))
+
+
+async def _nodes_if_allowed(backend: Backend) -> list[Node]:
+    """A site may hide its nodes and still show its queues."""
+    try:
+        return (await backend.nodes()).items
+    except SchedulerError as error:
+        terminal.warn([f"The CPUs in use are not known: {error}"])
+        return []
+
+
+def _warn_if_not_saved(backend: Backend, what: str, items: Sequence[object]) -> None:
+    """An empty table would pass for an empty cluster, when the wrong file was given."""
+    if not (backend.live or items):
+        terminal.warn([f"The --input files hold no {what}."])
+
+
+def _blanked(fields: Fields, *names: str) -> Fields:
+    kept = (replace(one, get=lambda _: None) if one.name in names else one for one in fields)
+    return Fields(kept, fields.text)
 
 
 Finder = Callable[[Backend], Awaitable[Found]]
@@ -127,7 +156,7 @@ async def _ask_source(source: Source, find: Finder) -> Found | LlviewError:
         return error
     finally:
         await connection.close()
-    if machine.hides_jobs:
+    if machine.hides_jobs and found.needs_all_jobs:
         terminal.warn([f"{machine.name} may hide other users' jobs."])
     if cluster.backend.live and found.taken < began - _WORTH_MENTIONING_SECONDS:
         limit, age = cluster.config.limits.min_interval_seconds, time.time() - found.taken
@@ -157,6 +186,8 @@ def _list(
     ]
     if found:
         _print(found, fields, columns, form, name_clusters=len(sources) > 1)
+        # At exit it would be too late to report a closed pipe or a full disk.
+        sys.stdout.flush()
     failures = [
         f"{source.label}: {answer}" if len(sources) > 1 else str(answer)
         for source, answer in zip(sources, answers, strict=True)

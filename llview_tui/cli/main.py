@@ -1,5 +1,6 @@
 """The `llview-tui` command."""
 
+import contextlib
 import io
 import sys
 from typing import Any
@@ -61,4 +62,8 @@ def main() -> None:
     except LlviewError as error:
         sys.exit(f"Error: {visible(str(error))}")
     except OSError as error:
-        sys.exit(f"Error: {error}")
+        # What could not be written is still in the buffer, and would fail again at exit.
+        with contextlib.suppress(OSError):
+            sys.stdout.close()
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(visible(f"Error: {where}{error.strerror or error}"))
