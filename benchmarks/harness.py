@@ -1,5 +1,6 @@
 """What the benchmarks share: a clean account to run in, and a table of targets."""
 
+import compileall
 import contextlib
 import os
 import statistics
@@ -7,12 +8,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+import llview_tui
+
 PROGRAM = str(Path(sys.executable).with_name("llview-tui"))
 
 
 @contextlib.contextmanager
 def clean_account():
     """Programs started in this block find no configuration and leave no state behind."""
+    # As pip does when it installs. An editable install may never have written its bytecode.
+    compileall.compile_dir(Path(llview_tui.__file__).parent, quiet=1)
     before = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="llview-bench-") as name:
         os.environ.update(

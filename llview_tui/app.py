@@ -4,13 +4,14 @@ import asyncio
 import time
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
+from textual.theme import Theme
 
 from llview_tui.backends.source import Source
 from llview_tui.backends.transports.base import Question
@@ -24,18 +25,19 @@ from llview_tui.model.snapshot import Snapshot
 from llview_tui.monitor.background import BackgroundMonitor
 from llview_tui.screens import keys, status
 from llview_tui.screens.jobs import JobsTab
-from llview_tui.screens.nodes import NodesTab
 from llview_tui.screens.session import Session
 from llview_tui.screens.tab import Tab
 from llview_tui.widgets.ascii import AsciiFilter
 from llview_tui.widgets.bars import Header, Heading, KeyHints, Notice, UsageLine
 from llview_tui.widgets.latest import Latest
 from llview_tui.widgets.look import THEMES
-from llview_tui.widgets.node_map import NodeMap
-from llview_tui.widgets.table_view import TableView
+
+if TYPE_CHECKING:
+    from llview_tui.screens.nodes import NodesTab
 
 _TABS = ("Jobs", "Nodes")
 _TICK_SECONDS = 2.5
+_FIRST_ANSWER_SECONDS = 0.25
 
 
 class LlviewApp(App[None]):
@@ -73,7 +75,7 @@ class LlviewApp(App[None]):
         for theme in THEMES.values():
             self.register_theme(theme)
         chosen = self.session.preferences.get("theme", "")
-        self.theme = (THEMES.get(appearance.theme or chosen) or THEMES["dark"]).name
+        self._start_with(THEMES.get(appearance.theme or chosen) or THEMES["dark"])
         self._own_filters = [*[NoColor()] * self.no_color, *[AsciiFilter()] * appearance.ascii]
         self._warned: set[str] = set()
         self._warnings = (*warnings, self.session.preferences.problem)
@@ -86,10 +88,18 @@ class LlviewApp(App[None]):
         self._summarised: Snapshot | None = None
         self._offered: object = None
 
+    def _start_with(self, theme: Theme) -> None:
+        """Assigning to `theme` would parse all styles and lay out the screen a second time."""
+        self.set_reactive(App.theme, theme.name)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self.update_classes({"-dark-mode": theme.dark, "-light-mode": not theme.dark}, update=False)
+
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._own_filters]
 
     def compose(self) -> ComposeResult:
+        # Drawing "loading" just before the rows would flicker, and delay them.
+        self.session.monitor.wait_for_answer(_FIRST_ANSWER_SECONDS)
         yield from (self._header, self._notice, self._usage, self.jobs, self._hints)
 
     def on_mount(self) -> None:
@@ -121,6 +131,8 @@ class LlviewApp(App[None]):
 
     async def action_show_tab(self, index: int) -> None:
         if index == 1 and self.nodes is None:
+            from llview_tui.screens.nodes import NodesTab
+
             self.nodes = NodesTab(self.session)
             self.jobs.display = False
             await self.mount(self.nodes, after=self.jobs)
@@ -148,9 +160,8 @@ class LlviewApp(App[None]):
     def action_help(self) -> None:
         from llview_tui.screens.dialogs import HelpDialog
 
-        title, main = ("Jobs", TableView) if self.tab is self.jobs else ("Nodes", NodeMap)
         sections = {
-            title: keys.describe_keys(type(self.tab), main),
+            "This tab": keys.describe_keys(type(self.tab), type(self.tab.main)),
             "Everywhere": keys.describe_keys(LlviewApp),
             "Filters": [*keys.FILTER_HELP, ("Fields", " ".join(f.name for f in self.tab.fields()))],
         }
@@ -165,7 +176,7 @@ class LlviewApp(App[None]):
     def on_tab_hints_changed(self) -> None:
         self._hints.show(self.tab.hints())
 
-    async def on_nodes_tab_jobs_wanted(self, event: NodesTab.JobsWanted) -> None:
+    async def on_nodes_tab_jobs_wanted(self, event: "NodesTab.JobsWanted") -> None:
         await self.jobs.set_filter(event.filter)
         await self.action_show_tab(0)
 

@@ -9,7 +9,7 @@ from llview_tui.base.pacing import paced
 from llview_tui.lml import owners
 from llview_tui.lml.nodedisplay import Data, NodeDisplay, Scheme
 from llview_tui.lml.occupancy import Holding, Occupancies, free_owner
-from llview_tui.lml.owners import FIXED_GROUPS, Group, Shades, shade_of
+from llview_tui.lml.owners import FIXED_GROUPS, Group, Shades, job_group
 from llview_tui.lml.racks import find_racks
 from llview_tui.model.elements import Job, Node
 from llview_tui.model.idset import IdSet
@@ -61,10 +61,6 @@ def cluster_display(
     title = snapshot.machine.name if snapshot.machine else ""
     group_of = _grouper(snapshot.jobs, colour_by, shades or Shades())
     return NodeDisplay(title, tuple(schemes), data, group_of)
-
-
-def job_group(job: Job) -> Group:
-    return Group(f"{job.family} {job.name}", shade_of(job.family))
 
 
 def _grouper(

@@ -3,6 +3,8 @@
 import zlib
 from typing import NamedTuple
 
+from llview_tui.model.elements import Job
+
 #: LML's own convention for an idle element.
 EMPTY = "empty"
 #: In use, by jobs that we cannot see.
@@ -35,6 +37,10 @@ FIXED_GROUPS = {
 def shade_of(family: str) -> int:
     """The same in every view and every session; jobs submitted in a row get different ones."""
     return int(family) if family.isdecimal() else zlib.crc32(family.encode())
+
+
+def job_group(job: Job) -> Group:
+    return Group(f"{job.family} {job.name}", shade_of(job.family))
 
 
 class Shades:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from llview_tui.base.pacing import paced
 from llview_tui.lml import owners
-from llview_tui.lml.cluster_display import job_group
 from llview_tui.lml.occupancy import free_owner
-from llview_tui.lml.owners import FIXED_GROUPS, Group
+from llview_tui.lml.owners import FIXED_GROUPS, Group, job_group
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.model.status import JobStatus, Status
 

@@ -29,6 +29,8 @@ class BackgroundMonitor:
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(self._monitor.run())
         self._attached = asyncio.Event()
+        self._answered = threading.Event()
+        self._monitor.on_state = self._note_answer
         self._interface: tuple[asyncio.AbstractEventLoop, Dialog] | None = None
         self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
         self._thread.start()
@@ -39,6 +41,10 @@ class BackgroundMonitor:
         if self._task.done() and not self._task.cancelled():
             self._task.result()
         return self._monitor.state
+
+    def wait_for_answer(self, seconds: float) -> None:
+        """Blocks until the first poll has succeeded or failed. Call it before `attach`."""
+        self._answered.wait(seconds)
 
     def attach(self, on_change: Callable[[], object], dialog: Dialog) -> None:
         loop = asyncio.get_running_loop()
@@ -70,6 +76,10 @@ class BackgroundMonitor:
         if not self._task.cancelling():
             self._call(self._task.cancel)
         self._thread.join(_STOP_SECONDS)
+
+    def _note_answer(self, state: State) -> None:
+        if state.jobs_taken or state.problem:
+            self._answered.set()
 
     def _call(self, function: Callable[[], object]) -> None:
         with contextlib.suppress(RuntimeError):  # The monitor has stopped.

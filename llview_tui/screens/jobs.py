@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -17,27 +17,30 @@ from llview_tui.model.elements import Job
 from llview_tui.model.fields import Fields, job_fields
 from llview_tui.monitor.state import State
 from llview_tui.screens.job_source import Built, JobSource
-from llview_tui.screens.live_map import LiveMap
 from llview_tui.screens.session import Selection, Session
 from llview_tui.screens.tab import Tab
 from llview_tui.widgets.bars import Rule
 from llview_tui.widgets.job_details import JobDetails, Shown
 from llview_tui.widgets.latest import Latest
-from llview_tui.widgets.node_map import NodeMap
 from llview_tui.widgets.table_view import TableView
+
+if TYPE_CHECKING:
+    from llview_tui.screens.side_map import SideMap
+    from llview_tui.widgets.node_map import NodeMap
 
 #: How often running times are brought up to date.
 _CLOCK_SECONDS = 10
 #: A job that the cursor merely passes is not asked about.
 _REST_SECONDS = 0.35
 _MAP_FROM_WIDTH = 110
+_BUILT_AT_ONCE = 30_000
 
 
 class JobsTab(Tab):
     DEFAULT_CSS = """
     JobsTab TableView { height: 1fr; }
     JobsTab #about { width: 1fr; }
-    JobsTab JobDetails, JobsTab LiveMap { height: 1fr; }
+    JobsTab JobDetails { height: 1fr; }
     """
     BINDINGS = [
         Binding("s", "sort_next(1)", "Sort by the next column", priority=True),
@@ -64,8 +67,9 @@ class JobsTab(Tab):
             mine_first=stored.get("jobs.mine_first", True),
             columns=tuple(map(str, stored.get("jobs.columns", list[str]()))),
         )
-        self.map = LiveMap(cursor=False)
-        self._details, self._rule, self._map_rule = JobDetails(), Rule(), Rule("Nodes")
+        self._details, self._rule = JobDetails(), Rule()
+        self._side: SideMap | None = None
+        self._side_width = 0
         self._source = JobSource()
         self._builder = Latest(self, self._built)
         self._asked: tuple[object, JobView, float] | None = None
@@ -75,10 +79,15 @@ class JobsTab(Tab):
 
     def compose(self) -> ComposeResult:
         yield self.table_view
-        self._where = Vertical(self._map_rule, self.map)
-        self._below = Horizontal(Vertical(self._rule, self._details, id="about"), self._where)
+        self._below = Horizontal(Vertical(self._rule, self._details, id="about"))
         self._arrange_panes()
         yield self._below
+
+    def on_mount(self) -> None:
+        """If the rows are there already, they go into the very first paint."""
+        self.state = state = self.session.monitor.state
+        if state.jobs_taken is not None and len(state.snapshot.jobs) <= _BUILT_AT_ONCE:
+            self._built(self._source.build(state, self.view))
 
     @property
     def table(self) -> JobTable | None:
@@ -187,8 +196,7 @@ class JobsTab(Tab):
         else:
             self._sort(event.column)
 
-    def on_node_map_changed(self, event: NodeMap.Changed) -> None:
-        self._map_rule.show("Nodes", "core positions are approximate" * self.map.unplaced())
+    def on_node_map_changed(self, event: "NodeMap.Changed") -> None:
         if self._rest is None:
             self._look(event.moved)
 
@@ -237,10 +245,7 @@ class JobsTab(Tab):
             note = "Enter unfolds or folds the array." if tally else self._note(job)
             self._details.show(Shown(job, table.fields, tally, note))
         self._rule.show("Details", self._summary())
-        if self._where.display:
-            self.map.light_up(
-                self.session.selection.keys if self.session.selection else frozenset()
-            )
+        self._light_up()
 
     def _note(self, job: Job) -> str:
         if job.detail is not None:
@@ -276,15 +281,36 @@ class JobsTab(Tab):
         width, height = self.app.size
         usual = max(7, (height - 3) * 3 // 10) if self._details_shown and height >= 16 else 1
         self._below.styles.height = max(usual, min(24, height - 8)) if self._opened else usual
-        self._where.display = width >= _MAP_FROM_WIDTH and (usual > 1 or self._opened)
-        self._where.styles.width = max(width - 84, width * 2 // 5)
+        roomy = width >= _MAP_FROM_WIDTH and (usual > 1 or self._opened)
+        self._side_width = max(width - 84, width * 2 // 5) if roomy else 0
+        if self._side:
+            self._side.display, self._side.styles.width = roomy, self._side_width
+
+    def _add_map(self) -> None:
+        # The map's code is loaded only once the first rows are on the screen.
+        from llview_tui.screens.side_map import SideMap
+
+        if self._side is None:
+            self._side = SideMap()
+            self._arrange_panes()
+            self._below.mount(self._side)
+            self._follow_with_map()
 
     def _follow_with_map(self) -> None:
-        if self.display and self._where.display:
-            self.map.set_messages(*self.no_nodes_messages()[:1])
-            self.map.follow(self.state)
+        if not (self.display and self._side_width):
+            if self._side:
+                self._side.map.rest()
+        elif self._side is None:
+            self.call_after_refresh(self._add_map)
         else:
-            self.map.rest()
+            self._side.map.set_messages(*self.no_nodes_messages()[:1])
+            self._side.map.follow(self.state)
+            self._light_up()
+
+    def _light_up(self) -> None:
+        selection = self.session.selection
+        if self._side and self._side_width and self.display:
+            self._side.map.light_up(selection.keys if selection else frozenset())
 
     def _ask_after_rest(self) -> None:
         if self._rest:
@@ -295,6 +321,7 @@ class JobsTab(Tab):
         self._rest = None
         if not self.display:
             return
-        job, in_view = self.job, self.map.jobs_in_view() if self._where.display else []
+        job = self.job
+        in_view = self._side.map.jobs_in_view() if self._side and self._side_width else []
         close_up = [job.key] if job and (self._opened or job.key in in_view) else []
         self.session.monitor.look_at(close_up, in_view, moved)

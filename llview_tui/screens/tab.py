@@ -38,7 +38,7 @@ class Tab(Vertical):
         self.state = State()
         #: The last filter that could be understood.
         self.filter = ""
-        self._main = main
+        self.main = main
         self._bar: FilterBar | None = None
 
     def update(self, state: State) -> None:
@@ -75,7 +75,7 @@ class Tab(Vertical):
         return [*self.HINTS, ("?", "help"), ("q", "quit")]
 
     def take_focus(self) -> None:
-        self.screen.set_focus(self._main, scroll_visible=False)
+        self.screen.set_focus(self.main, scroll_visible=False)
 
     def waiting_messages(self, what: str, topic: str) -> tuple[str, ...]:
         """Why there is nothing to show yet. An outage must never look like an empty cluster."""

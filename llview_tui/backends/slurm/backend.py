@@ -40,7 +40,6 @@ class SlurmBackend(SchedulerBackend):
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
         self._env = clean_environment(commands)
-        self._format = squeue.new_format()
         self._parser = squeue.SqueueParser()
         self._identity: tuple[Machine, str] | None = None
         self._identifying = asyncio.Lock()
@@ -51,7 +50,7 @@ class SlurmBackend(SchedulerBackend):
     async def jobs(self, mine: bool = False) -> Listing[Job]:
         # Under a limit, the one call that is allowed has to serve every instance.
         only_mine = mine and not self.commands.limited
-        argv = ["squeue", "--all", "--states=all", "--sort=i", f"--Format={self._format}"]
+        argv = ["squeue", "--all", "--states=all", "--sort=i", f"--Format={squeue.new_format()}"]
         argv += ["--me"] if only_mine else []
         answer = await self.commands.ask(await self._topic("jobs"), argv, self._env)
         jobs = _parsed("squeue", lambda: self._parser.parse(answer.output, not only_mine))

@@ -46,36 +46,37 @@ def make_job(
     finished, waiting = status in FINISHED, status is JobStatus.PENDING
     # Slurm gives a job that was cancelled in the queue a start time and exit code all the same.
     ran = bool(nodes) if finished else not waiting
-    job = Job(
-        key=f"{number}@{submitted}#{profile.restarts}",
-        id=label,
-        serial=int(number) << _SERIAL_BITS,
-        name=name,
-        user=profile.user,
-        status=status,
-        state=profile.state,
-        reason=profile.reason,
-        account=profile.account,
-        queues=profile.queues,
-        qos=profile.qos,
-        priority=priority,
-        cpus=profile.cpus,
-        gpus=profile.gpus,
-        memory_bytes=profile.memory_bytes,
-        node_count=profile.node_count,
-        nodes=nodes if ran else "",
-        time_limit_seconds=profile.time_limit_seconds,
-        submitted=submitted,
-        started=start if ran else None,
-        ended=end if finished else None,
-        due=start if waiting else end if profile.state == "RUNNING" else None,
-        exit_code=profile.exit_code if finished and ran else None,
-        restarts=profile.restarts,
-        # Unlike a suspended job, a stopped one keeps its CPUs.
-        holds_cpus=status is JobStatus.RUNNING or profile.state == "STOPPED",
-        dependency=dependency,
-        detail=detail,
-    )
+    # The constructor, with this many keywords, would take as long as all the rest of the parsing.
+    job = Job.__new__(Job)
+    job.key = f"{number}@{submitted}#{profile.restarts}"
+    job.id = label
+    job.serial = int(number) << _SERIAL_BITS
+    job.name = name
+    job.user = profile.user
+    job.status = status
+    job.state = profile.state
+    job.reason = profile.reason
+    job.account = profile.account
+    job.queues = profile.queues
+    job.qos = profile.qos
+    job.priority = priority
+    job.cpus = profile.cpus
+    job.gpus = profile.gpus
+    job.memory_bytes = profile.memory_bytes
+    job.node_count = profile.node_count
+    job.nodes = nodes if ran else ""
+    job.time_limit_seconds = profile.time_limit_seconds
+    job.submitted = submitted
+    job.started = start if ran else None
+    job.ended = end if finished else None
+    job.due = start if waiting else end if profile.state == "RUNNING" else None
+    job.exit_code = profile.exit_code if finished and ran else None
+    job.restarts = profile.restarts
+    # Unlike a suspended job, a stopped one keeps its CPUs.
+    job.holds_cpus = status is JobStatus.RUNNING or profile.state == "STOPPED"
+    job.dependency = dependency
+    job.detail = detail
+    job.array = job.het_id = None
     if label != number:
         _read_label(job, label)
     return job

@@ -9,6 +9,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 from llview_tui.backends.slurm import values
@@ -22,6 +23,8 @@ _OWN_FIELDS = (
     *("JobID", "JobArrayID", "NodeList", "SubmitTime", "StartTime", "EndTime", "PriorityLong"),
     "Dependency",
 )
+#: Slurm raises all waiting jobs' priorities every few minutes, so that alone is no new record.
+_PRIORITY = _OWN_FIELDS.index("PriorityLong")
 _PROFILE_FIELDS = (
     *("UserName", "Partition", "QOS", "State", "Reason", "NumCPUs", "NumNodes", "NumTasks"),
     *("TimeLimit", "exit_code", "RestartCnt", "tres-alloc"),
@@ -32,6 +35,7 @@ _BLOCK_BYTES = 1 << 16
 
 
 def new_format() -> str:
+    """For one call only: other users can read the mark in `ps`, and put it in a name."""
     mark = "x" + os.urandom(4).hex()  # A digit at its start would be read as a width.
     fields = [f"{name}:\x1f" for name in (*_OWN_FIELDS, *_PROFILE_FIELDS)]
     fields += [f"{name}:\x1d{mark}" for name in _FREE_FIELDS]
@@ -51,18 +55,27 @@ class SqueueParser:
         if header is None:
             said = one_line(decode(output[:300]))
             raise ValueError(f"it printed {said!r}" if said else "it printed nothing")
-        field_end = "\x1d" + header[1].decode()
+        mark = header[1]
+        field_end = "\x1d" + mark.decode()
         jobs: dict[int, Job] = {}
-        for record in paced(_records(output, header.end(), b"\x1e" + header[1] + b"\n"), 50):
-            digest = hash(record)
-            job = self._known.get(digest) or _parse_record(decode(record), field_end)
-            if job:
+        for record in paced(_records(output, header.end(), b"\x1e" + mark + b"\n"), 50):
+            parts = record.replace(mark, b"").split(b"\x1f", _PRIORITY + 1)
+            priority = parts.pop(_PRIORITY) if len(parts) > _PRIORITY else b""
+            digest = hash(tuple(parts))
+            if job := self._known.get(digest):
+                jobs[digest] = _with_priority(job, int(priority) if priority.isdigit() else None)
+            elif job := _parse_record(decode(record), field_end):
                 jobs[digest] = job
         if whole_queue:
             self._known = jobs
         else:
             self._known.update(jobs)
         return list(jobs.values())
+
+
+def _with_priority(job: Job, priority: int | None) -> Job:
+    """The copy shares the job's texts, which are half of its memory."""
+    return job if job.priority == priority else replace(job, priority=priority)
 
 
 def _records(output: bytes, start: int, terminator: bytes) -> Iterator[bytes]:

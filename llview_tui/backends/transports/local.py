@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import io
 import os
-from llview_tui.base.pacing import make_way
 import pwd
 import shutil
 import signal
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from llview_tui.backends.transports.base import Command, Host, Result, Transport
 from llview_tui.base.errors import CommandTimeoutError, TransportError
+from llview_tui.base.pacing import make_way
 
 
 def _user_name() -> str:
@@ -37,6 +37,7 @@ class LocalTransport(Transport):
                 stdin=asyncio.subprocess.PIPE if command.stdin else asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,
+                limit=1 << 20,
                 # Its own group, so that a time-out also ends what a site's wrapper has started.
                 start_new_session=True,
             )
