@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
+from textual.driver import Driver
 from textual.filter import LineFilter, NoColor
+from textual.message import Message
 from textual.screen import Screen
 from textual.theme import Theme
 
@@ -97,6 +99,19 @@ class LlviewApp(App[None]):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._own_filters]
 
+    def get_driver_class(self) -> type[Driver]:
+        class Announcing(super().get_driver_class()):  # type: ignore[misc]
+            def process_message(self, message: Message) -> None:
+                # On the thread that reads the terminal, so that work makes way a little sooner.
+                if isinstance(message, events.Key | events.MouseDown):
+                    pacing.key_pressed()
+                super().process_message(message)
+
+        return Announcing
+
+    def post_display_hook(self) -> None:
+        pacing.frame_drawn()
+
     def compose(self) -> ComposeResult:
         # Drawing "loading" just before the rows would flicker, and delay them.
         self.session.monitor.wait_for_answer(_FIRST_ANSWER_SECONDS)
@@ -111,7 +126,6 @@ class LlviewApp(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
-            pacing.key_pressed()
             self.session.monitor.key_pressed(time.time())
         await super().on_event(event)
 

@@ -9,6 +9,7 @@ import contextlib
 import ctypes
 import gc
 import sys
+import threading
 import time
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,14 +19,18 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-#: Longer than it takes to answer a key, and shorter than the gap between a held key's repeats.
-_ANSWER_SECONDS = 0.022
+#: A key that changes nothing is followed by no frame.
+_LONGEST_ANSWER_SECONDS = 0.05
+#: A second frame often follows, as when the details catch up with the cursor.
+_AFTER_FRAME_SECONDS = 0.008
+_NAP_SECONDS = 0.008
 _CHUNK = 100
 _LARGEST_SORT = 12_000
 _PILE = 1000
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 _answering_until = _last_key = 0.0
+_interface_thread = 0
 _awaited = ContextVar("awaited", default=False)
 
 
@@ -33,7 +38,7 @@ def tune_interpreter() -> None:
     # A busy thread hands the interpreter over this soon; the default is 5 ms.
     sys.setswitchinterval(0.0002)
     # Only a backstop for `collect_garbage_if_idle`.
-    gc.set_threshold(300_000, 10, 10)
+    gc.set_threshold(700_000, 10, 10)
     # Left to itself, glibc keeps each thread's largest listing for ever: 50 MB at 100,000 jobs.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, 1 << 17)
@@ -48,7 +53,14 @@ def key_pressed() -> None:
 
 def interface_busy() -> None:
     global _answering_until
-    _answering_until = time.monotonic() + _ANSWER_SECONDS
+    _answering_until = time.monotonic() + _LONGEST_ANSWER_SECONDS
+
+
+def frame_drawn() -> None:
+    """Call it from the interface's thread, which itself never makes way."""
+    global _answering_until, _interface_thread
+    _interface_thread = threading.get_ident()
+    _answering_until = min(_answering_until, time.monotonic() + _AFTER_FRAME_SECONDS)
 
 
 def collect_garbage_if_idle() -> None:
@@ -61,9 +73,13 @@ def collect_garbage_if_idle() -> None:
 
 
 def make_way() -> None:
-    remaining = _answering_until - time.monotonic()
-    if remaining > 0 and not _awaited.get():
-        time.sleep(remaining)
+    if time.monotonic() < _answering_until and not _awaited.get():
+        # Bounded, so that a held key slows the work but cannot stop it.
+        end = min(_answering_until, time.monotonic() + _LONGEST_ANSWER_SECONDS)
+        while threading.get_ident() != _interface_thread and time.monotonic() < min(
+            end, _answering_until
+        ):
+            time.sleep(_NAP_SECONDS)
 
 
 def paced(items: Iterable[T], chunk: int = _CHUNK) -> Iterator[T]:

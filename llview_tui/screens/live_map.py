@@ -54,6 +54,8 @@ class LiveMap(NodeMap):
         doubtful = {
             key for key in self.jobs_in_view() if not ((d := jobs[key].detail) and d.placements)
         }
+        if not doubtful:
+            return False
         if self.picture and len(usages) > 1 and not self.picture.layout.blocks[0].part.child_count:
             usages = [self.picture.focus.usage()]
         return any(len(usage) > 1 and not doubtful.isdisjoint(usage) for usage in usages)

@@ -54,12 +54,13 @@ class Lines(Widget):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.auto_links = False
+        #: As of the last drawing.
+        self.look = look_for(True, True)
         self._drawn: list[Line | None] = []
         self._strips: list[Strip] = []
         self._drawn_for: object = None
 
-    @property
-    def look(self) -> Look:
+    def _current_look(self) -> Look:
         return look_for(self.app.current_theme.dark, not self.app.no_color)
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
@@ -84,11 +85,12 @@ class Lines(Widget):
         if self._drawn_for is None:
             return
         if changed := self._draw_all():
-            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+            width = self.size.width
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def render_lines(self, region: Region) -> list[Strip]:
         """We have no border or padding, so Textual's cache of decorated lines is left out."""
-        if self._drawn_for != (self.size, self.look):
+        if self._drawn_for != (self.size, self._current_look()):
             self._draw_all()
         return [one.crop(region.x, region.right) for one in self._strips[region.y : region.bottom]]
 
@@ -97,7 +99,8 @@ class Lines(Widget):
 
     def _draw_all(self) -> list[int]:
         """Returns the lines that have changed."""
-        size, look = self.size, self.look
+        size = self.size
+        look = self.look = self._current_look()
         if self._drawn_for != (size, look):
             self._drawn_for = (size, look)
             self._drawn = [None] * size.height

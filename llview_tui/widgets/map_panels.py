@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 
 from rich.segment import Segment
 
@@ -29,15 +30,17 @@ class _Panel(Lines):
     def flow(self, entries: Sequence[Line], width: int, height: int, total: int = 0) -> list[Line]:
         """As many entries as fit, and then the number of those that do not."""
         lines: list[list[Segment]] = [[]]
-        total = total or len(entries)
+        total, used = total or len(entries), 0
         for index, entry in enumerate(entries):
             reserve = 10 * (len(lines) >= height and index < total - 1)
-            if lines[-1] and width_of(lines[-1]) + width_of(entry) + reserve > width:
+            if lines[-1] and used + width_of(entry) + reserve > width:
                 if len(lines) >= height:
                     lines[-1].append(self.span(f" +{total - index:,} more", "dim"))
                     break
                 lines.append([])
+                used = 0
             lines[-1] += entry
+            used += width_of(entry)
         return list(lines)
 
 
@@ -48,8 +51,9 @@ class Legend(_Panel):
         self._total = 1
 
     def show(self, entries: Sequence[tuple[Group, int]], total: int) -> None:
-        self._entries, self._total = entries, max(1, total)
-        self.redraw()
+        if entries is not self._entries:
+            self._entries, self._total = entries, max(1, total)
+            self.redraw()
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
         fixed = [entry for entry in self._entries if entry[0] in _FIXED_ORDER]
@@ -154,7 +158,9 @@ class BlockFacts(_Panel):
         jobs = {job.key: job for node in nodes for job in snapshot.jobs_on(node)}
         entries = [
             [self.swatch(shade_of(job.family)), self.span(fit(f"{job.label} {job.name}", 19))]
-            for job in sorted(jobs.values(), key=lambda job: -(job.cpus or 0))[:80]
+            for job in nlargest(
+                height * (width // 22) + 1, jobs.values(), lambda job: job.cpus or 0
+            )
         ]
         return lines + self.flow(entries, width, max(1, height - len(lines)), len(jobs))
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from itertools import groupby
 from operator import itemgetter
 
@@ -57,8 +58,9 @@ class Picture:
         groups: Counter[Group] = Counter()
         for owner, leaves in paced(self.focus.usage().items()):
             groups[self.display.group_of(owner)] += leaves
-        fixed = [entry for entry in groups.items() if isinstance(entry[0].shade, str)]
-        return list(dict(groups.most_common(60) + fixed).items())
+        fixed = [entry for entry in paced(groups.items(), 500) if isinstance(entry[0].shade, str)]
+        largest = nlargest(60, paced(groups.items(), 500), key=itemgetter(1))
+        return list(dict(largest + fixed).items())
 
     def _line(self, pieces: list[tuple[int, int, list[Segment]]]) -> Line:
         segments, reached, blank = [], 0, self.look.style()

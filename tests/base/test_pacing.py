@@ -1,4 +1,5 @@
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,11 +16,14 @@ def test_the_paced_sort_agrees_with_pythons_stable_sort(count, kinds, reverse):
 
 
 def test_work_makes_way_for_a_key_unless_it_is_the_answer(monkeypatch):
-    naps = []
-    monkeypatch.setattr(pacing, "_answering_until", float("inf"))
-    monkeypatch.setattr(pacing.time, "sleep", naps.append)
+    now = [100.0]
+    clock = SimpleNamespace(monotonic=lambda: now[-1], sleep=lambda nap: now.append(now[-1] + nap))
+    monkeypatch.setattr(pacing, "time", clock)
+    monkeypatch.setattr(pacing, "_interface_thread", 0)
+    monkeypatch.setattr(pacing, "_answering_until", 0)
+    pacing.interface_busy()
     with pacing.awaited():
         assert list(pacing.paced(range(5), 2)) == [0, 1, 2, 3, 4]
-    assert not naps
+    assert now == [100.0]
     assert list(pacing.paced(range(5), 2)) == [0, 1, 2, 3, 4]
-    assert len(naps) == 3
+    assert 100.05 <= now[-1] < 100.06

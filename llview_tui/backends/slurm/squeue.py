@@ -9,7 +9,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 
 from llview_tui.backends.slurm import values
@@ -75,7 +74,10 @@ class SqueueParser:
 
 def _with_priority(job: Job, priority: int | None) -> Job:
     """The copy shares the job's texts, which are half of its memory."""
-    return job if job.priority == priority else replace(job, priority=priority)
+    if job.priority != priority:
+        job = job.copy()
+        job.priority = priority
+    return job
 
 
 def _records(output: bytes, start: int, terminator: bytes) -> Iterator[bytes]:
