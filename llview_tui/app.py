@@ -25,6 +25,7 @@ from llview_tui.base.units import format_duration
 from llview_tui.lml.usagebar import usage_bar
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.monitor.background import BackgroundMonitor
+from llview_tui.monitor.state import State
 from llview_tui.screens import keys, status
 from llview_tui.screens.jobs import JobsTab
 from llview_tui.screens.session import Session
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from llview_tui.screens.nodes import NodesTab
 
 _TABS = ("Jobs", "Nodes")
+_PRESSES = (events.Key, events.MouseDown, events.MouseScrollDown, events.MouseScrollUp)
 _TICK_SECONDS = 2.5
 _FIRST_ANSWER_SECONDS = 0.25
 
@@ -60,7 +62,8 @@ class LlviewApp(App[None]):
         Binding("question_mark", "help", "List the keys", priority=True),
         Binding("ctrl+p", "command_palette", "Find a command", priority=True),
         Binding("ctrl+z", "suspend_process", "Suspend to the shell", priority=True),
-        Binding("q,ctrl+c", "leave", "Quit", priority=True),
+        Binding("q", "leave", "Quit", priority=True),
+        Binding("ctrl+c", "quit", "Quit, from a dialog too", priority=True),
     ]
 
     def __init__(
@@ -89,6 +92,7 @@ class LlviewApp(App[None]):
         self._summariser = Latest(self._usage, self._usage.show)
         self._summarised: Snapshot | None = None
         self._offered: object = None
+        self._trying_source = False
 
     def _start_with(self, theme: Theme) -> None:
         """Assigning to `theme` would parse all styles and lay out the screen a second time."""
@@ -103,7 +107,7 @@ class LlviewApp(App[None]):
         class Announcing(super().get_driver_class()):  # type: ignore[misc]
             def process_message(self, message: Message) -> None:
                 # On the thread that reads the terminal, so that work makes way a little sooner.
-                if isinstance(message, events.Key | events.MouseDown):
+                if isinstance(message, _PRESSES):
                     pacing.key_pressed()
                 super().process_message(message)
 
@@ -125,19 +129,19 @@ class LlviewApp(App[None]):
         self._update()
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
+        if isinstance(event, _PRESSES) and not event.is_forwarded:
             self.session.monitor.key_pressed(time.time())
         await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """While a dialog is open, the keys are its own."""
         ours = {binding.action.partition("(")[0] for binding in keys.own_bindings(LlviewApp)}
-        return len(self.screen_stack) == 1 or action not in ours
+        return len(self.screen_stack) == 1 or action not in ours or action == "quit"
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for node in (self.tab, self):
             for binding in keys.own_bindings(type(node)):
-                if binding.action not in ("enter", "back", "command_palette"):
+                if binding.action not in ("enter", "back", "command_palette", "quit"):
                     run = partial(self.run_action, binding.action, node)
                     yield SystemCommand(binding.description, keys.key_names(binding)[0], run)
         for title, command in self.tab.commands():
@@ -191,7 +195,7 @@ class LlviewApp(App[None]):
         self._hints.show(self.tab.hints())
 
     async def on_nodes_tab_jobs_wanted(self, event: "NodesTab.JobsWanted") -> None:
-        await self.jobs.set_filter(event.filter)
+        await self.jobs.show_matching(event.filter)
         await self.action_show_tab(0)
 
     def _update(self) -> None:
@@ -209,11 +213,18 @@ class LlviewApp(App[None]):
             self._summariser.request(lambda: UsageLine.condensed(usage_bar(state.snapshot)))
         for warning in (*self._warnings, *state.warnings):
             self._warn(warning)
-        if isinstance(state.problem, NoSchedulerError) and state.problem is not self._offered:
+        self._offer_sources(state)
+
+    def _offer_sources(self, state: State) -> None:
+        """Where there is no batch system, and again if the host that was then typed fails."""
+        problem = state.problem
+        if problem is None or problem is self._offered or state.jobs_taken is not None:
+            return
+        if isinstance(problem, NoSchedulerError) or self._trying_source:
             from llview_tui.screens.dialogs import WelcomeDialog
 
-            self._offered = state.problem
-            dialog = WelcomeDialog(state.problem.cause, self.session.monitor.source)
+            self._offered, self._trying_source = problem, False
+            dialog = WelcomeDialog(problem.cause, self.session.monitor.source)
             self.push_screen(dialog, self._change_source)
 
     def _warn(self, warning: str) -> None:
@@ -223,6 +234,7 @@ class LlviewApp(App[None]):
 
     def _change_source(self, source: Source | None) -> None:
         if source:
+            self._trying_source = True
             self.session.monitor.stop()
             self.session.monitor = BackgroundMonitor(source)
             self.session.monitor.attach(partial(self.call_later, self._update), self._ask)

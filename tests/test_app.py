@@ -96,3 +96,14 @@ def test_the_command_line_loads_no_heavy_library():
     code = "import sys, llview_tui.cli.main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"textual", "asyncssh", "rich"}.intersection(loaded)
+
+
+async def test_a_host_typed_at_the_welcome_can_be_corrected(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    async with running(Source()) as user:
+        await user.sees("No batch system was found")
+        await user.press("enter", *"-x", "enter")
+        await user.misses("No batch system was found")
+        await user.sees("Which cluster?", "-x")
+        await user.press("ctrl+c")
+        assert user.app.return_code == 0

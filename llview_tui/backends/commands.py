@@ -34,6 +34,8 @@ class Commands:
         The topic names the question and the cluster. Under a minimum interval, all calls on
         one topic share one answer, across every instance that this user runs.
         """
+        # A login is no call: it neither uses up a turn nor counts as the scheduler's slowness.
+        await self.transport.connect()
         if self._gate is None:
             return await self._run(argv, env)
         return await self._gate.share(f"{self.host.user} {topic}", lambda: self._run(argv, env))

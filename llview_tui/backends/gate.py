@@ -15,7 +15,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from llview_tui.base.errors import LlviewError, LoginError, SchedulerError
+from llview_tui.base.errors import LlviewError, LoginError, RepeatedError
 from llview_tui.base.paths import make_private_folder, replace_file, state_folder
 
 _UNFINISHED = "The last call to the scheduler left no answer"
@@ -57,7 +57,9 @@ class Gate:
         if record.error is None:
             return Answer(record.output, record.taken)
         wait = record.taken + self._interval - time.time()
-        raise SchedulerError(record.error, f"The site allows the next call in {wait:.0f} s.")
+        error = RepeatedError(record.error, f"The site allows the next call in {wait:.0f} s.")
+        error.taken = record.taken
+        raise error
 
     async def _call(
         self, call: Callable[[], Awaitable[Answer]], name: str, files: list[Path]

@@ -33,6 +33,13 @@ class NoSchedulerError(SchedulerError):
     """The host has no batch system that we know."""
 
 
+class RepeatedError(SchedulerError):
+    """An earlier call's failure, which stands until the site allows the next call."""
+
+    #: When that call was made.
+    taken = 0.0
+
+
 class TransportError(LlviewError):
     """The host cannot be reached. Trying again later is harmless."""
 

@@ -50,6 +50,9 @@ class Occupancies:
     def of(self, node: Node) -> Occupancy:
         """The holdings never add up to more than the node has."""
         jobs = [job for job in self._snapshot.jobs_on(node) if job.holds_cpus]
+        if sum((job.cpus or 0) / (job.node_count or 1) for job in jobs) > (node.cpus or 0):
+            # Between polls of the whole cluster, a job of the user's may take an ended one's place.
+            jobs.sort(key=lambda job: job.started or 0, reverse=True)
         placed = [(job, self._placement(job, node)) for job in jobs]
         cpus = [(job, job.cpus, at.cpus if at else None) for job, at in placed]
         gpus = [(job, job.gpus, at.gpus if at else None) for job, at in placed if node.gpus]

@@ -16,6 +16,7 @@ from llview_tui.base.errors import (
     LlviewError,
     LoginError,
     NoSchedulerError,
+    RepeatedError,
 )
 from llview_tui.model.elements import Job, Machine
 from llview_tui.model.events import ElementsChanged, Event, Listeners, Subject, diff
@@ -29,6 +30,7 @@ _QUEUES_SECONDS = 600
 #: Up to this many jobs, details of all of them cost about as much as one listing of 10,000.
 _SMALL_QUEUE = 2000
 _INSPECT_BATCH = 8
+_INSPECT_PER_MOVE = 24
 _INSPECT_GAP_SECONDS = 1
 #: A laptop's timers stop while it sleeps, so the wall clock is read again this often.
 _LONGEST_SLEEP_SECONDS = 5
@@ -61,10 +63,11 @@ class Monitor:
         self._ledger = Ledger("")
         self._wake = asyncio.Event()
         self._retry_asked = False
-        self._opened_at = self._queues_taken = 0.0
+        self._queues_taken = 0.0
         self._close_up: Sequence[str] = ()
         self._in_view: Sequence[str] = ()
-        self._view_moved = False
+        #: How many more jobs may be asked about outside the budget, since the user last moved.
+        self._allowance = 0
         self._inspected: set[str] = set()
         self._inspected_at = 0.0
 
@@ -86,7 +89,7 @@ class Monitor:
         `moved` says that the user went there, rather than that new jobs came into view.
         """
         self._close_up, self._in_view = close_up, in_view
-        self._view_moved = self._view_moved or moved
+        self._allowance = _INSPECT_PER_MOVE if moved else self._allowance
         self._wake.set()
 
     async def run(self) -> None:
@@ -121,7 +124,10 @@ class Monitor:
         """A failure does not raise: it goes into `state.problems`, and the old rows stay."""
         self._retry_asked = False
         if not await self._attempt("jobs", lambda: self._poll_jobs(scope)):
-            self.schedule.failed(self._clock())
+            problem = self.state.problem
+            self.schedule.failed(
+                problem.taken if isinstance(problem, RepeatedError) else self._clock()
+            )
             self._set_machine_status()
 
     def _may_poll(self) -> bool:
@@ -141,9 +147,9 @@ class Monitor:
     async def _open(self) -> Cluster:
         if self._cluster is None:
             cluster = self._cluster = await self._connection.open()
-            self._opened_at = self._clock()
             self._ledger = Ledger(cluster.backend.user)
             self.schedule = Schedule(cluster.config, self._clock())
+            self.schedule.paused |= self.state.paused
             self._publish(
                 config=cluster.config,
                 user=cluster.backend.user,
@@ -156,7 +162,7 @@ class Monitor:
     async def _poll_jobs(self, scope: Scope) -> None:
         mine, began, before = scope is Scope.MINE, self._clock(), self.state
         listing, machine = await self._list_jobs(mine)
-        took, own_before = self._clock() - max(began, self._opened_at), self._ledger.own
+        took, own_before = self._clock() - max(began, listing.taken), self._ledger.own
         jobs = self._ledger.merge(before.snapshot.jobs, listing.items, mine, listing.taken)
         news = _News(
             {"jobs": jobs, "machines": {machine.key: replace(machine, status=Status.OK)}},
@@ -174,7 +180,13 @@ class Monitor:
             await self._attempt("nodes", lambda: self._list_nodes(news))
         events += self._update(news)
         self._inspected.clear()
-        self.schedule.succeeded(scope, listing.taken, took, _jobs_changed(events))
+        # Under a site's limit, a poll that came before the nodes' turn would get the old ones.
+        at = (
+            max(listing.taken, self.state.nodes_taken or 0)
+            if self.schedule.minimum
+            else listing.taken
+        )
+        self.schedule.succeeded(scope, at, took, _jobs_changed(events))
         self.schedule.own_jobs_seen(len(self._ledger.own), own_before != self._ledger.own)
         if not mine and abs(self._clock() - self._queues_taken) > _QUEUES_SECONDS:
             await self._attempt("queues", self._poll_queues)
@@ -209,8 +221,8 @@ class Monitor:
         keys = dict.fromkeys([*self._close_up, *(self._in_view if small else ())])
         jobs = (state.snapshot.jobs.get(key) for key in keys if key not in self._inspected)
         wanted = [job for job in jobs if job and job.detail is None]
-        self._view_moved = self._view_moved and bool(wanted)
-        if self._view_moved:
+        self._allowance = self._allowance if wanted else 0
+        if self._allowance > 0:
             return wanted if small else wanted[:_INSPECT_BATCH]
         if state.paused or self.schedule.away(now) or self.schedule.affordable_from() > now:
             return []
@@ -220,8 +232,9 @@ class Monitor:
         backend = (await self._open()).backend
         small = len(self.state.snapshot.jobs) <= _SMALL_QUEUE
         at_once = small and (len(jobs) > 1 or self.schedule.minimum > 0)
-        if not self._view_moved:
+        if self._allowance <= 0:
             self.schedule.count_call(self._clock())
+        self._allowance -= len(jobs)
         # Whatever the outcome, these are not asked about again before the next listing.
         self._inspected.update(job.key for job in jobs)
 

@@ -35,7 +35,13 @@ class JobSource:
             if refreshed:
                 self._jobs = state.snapshot.jobs
                 self._ordered = in_id_order(self._jobs.values())
-            if refreshed or earlier is None or view != replace(earlier, columns=view.columns):
+            ticking = "elapsed" in view.filter.lower()
+            if (
+                refreshed
+                or ticking
+                or earlier is None
+                or view != replace(earlier, columns=view.columns)
+            ):
                 self._rows = arrange(self._ordered, view, fields, state.user, not state.live)
             table = JobTable(self._rows, view, fields, state.user, now)
             if refreshed or view != earlier:

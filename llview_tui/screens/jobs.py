@@ -50,6 +50,8 @@ class JobsTab(Tab):
         Binding("space", "fold", "Unfold or fold an array", priority=True),
         Binding("c", "columns", "Choose columns", priority=True),
         Binding("d", "toggle_details", "Hide or show the details", priority=True),
+        Binding("J", "scroll_details(3)", "Scroll the details down", priority=True),
+        Binding("K", "scroll_details(-3)", "Scroll the details up", priority=True),
         Binding("y", "copy_id", "Copy the job's id", priority=True),
     ]
     FILTER_EXAMPLE = "relax user:ada,bob -status:pending cpus>64"
@@ -102,7 +104,9 @@ class JobsTab(Tab):
         return job_fields(self.state.now())
 
     def update(self, state: State) -> None:
-        self.state = state
+        earlier, self.state = self.state, state
+        if earlier.problems.get("details") is not state.problems.get("details"):
+            self._selected()
         if state.jobs_taken is None:
             self.table_view.set_messages(*self.waiting_messages("jobs", "jobs"))
             self._rule.show("Details")
@@ -117,6 +121,11 @@ class JobsTab(Tab):
 
     def shown(self) -> None:
         self._selected()
+        self._look(moved=False)
+
+    async def show_matching(self, text: str) -> None:
+        self.view = replace(self.view, only_mine=False)
+        await self.set_filter(text)
 
     def filter_changed(self) -> None:
         self._chosen = True
@@ -161,6 +170,9 @@ class JobsTab(Tab):
         self._details_shown = not self._details_shown
         self._open(False)
         self.session.remember("jobs.details", self._details_shown)
+
+    def action_scroll_details(self, lines: int) -> None:
+        self._details.scroll_lines(lines)
 
     def action_copy_id(self) -> None:
         if self.job:
@@ -243,7 +255,7 @@ class JobsTab(Tab):
             self.session.selection = Selection(job, keys, self._chosen)
             tally = table.tally(job).text if table.is_fold(job) else ""
             note = "Enter unfolds or folds the array." if tally else self._note(job)
-            self._details.show(Shown(job, table.fields, tally, note))
+            self._details.show(Shown(job, table.fields, tally, note, self._opened))
         self._rule.show("Details", self._summary())
         self._light_up()
 
@@ -266,7 +278,7 @@ class JobsTab(Tab):
             parts.append("the site hides others'")
         if not view.mine_first:
             parts.append("mine not first")
-        if view.sort and view.columns and view.sort not in view.columns:
+        if view.sort and all(slot.column.name != view.sort for slot in self.table_view.slots):
             parts.append(f"by {view.sort}")
         return ", ".join(parts)
 

@@ -34,30 +34,43 @@ class Shown:
     tally: str = ""
     #: Said below the attributes, as when more of them are on their way.
     note: str = ""
+    #: Long values are given whole.
+    opened: bool = False
 
 
 class JobDetails(Lines):
     def __init__(self) -> None:
         super().__init__()
         self._shown: Shown | None = None
+        self._top = 0
 
     def show(self, shown: Shown | None) -> None:
+        if not (shown and self._shown and shown.job.key == self._shown.job.key):
+            self._top = 0
         self._shown = shown
+        self.redraw()
+
+    def scroll_lines(self, lines: int) -> None:
+        self._top += lines
         self.redraw()
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
         shown = self._shown
         if shown is None:
             return []
-        roomy = height >= 12
+        most = 40 if shown.opened else 3 if height >= 12 else 1
         lines = [self._title(shown, width)]
         for label, text in self._whereabouts(shown, width):
-            lines += self._paragraph(label, text, width, 3 if roomy else 1)
+            lines += self._paragraph(label, text, width, most)
         lines += self._grid(shown, width)
         for label, text in _detail(shown.job):
-            lines += self._paragraph(label, text, width, 3)
+            lines += self._paragraph(label, text, width, most)
         if shown.note:
             lines.append([self.span(" " + shown.note, "dim")])
+        self._top = max(0, min(self._top, len(lines) - height))
+        lines = lines[self._top :]
+        if shown.opened and len(lines) > height > 1:
+            lines[height - 1] = [self.span(" … J and K scroll", "dim")]
         return lines
 
     def _title(self, shown: Shown, width: int) -> Line:

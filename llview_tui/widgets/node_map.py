@@ -97,7 +97,6 @@ class NodeMap(Lines, can_focus=True):
     def show(self, display: NodeDisplay) -> None:
         root = expand(display)
         self._tree = (display, root)
-        self._trail = [place for place in self._trail if self._find(place)]
         self._order()
 
     def clear(self) -> None:
@@ -155,6 +154,10 @@ class NodeMap(Lines, can_focus=True):
         self._zoomed()
         return True
 
+    def on_show(self) -> None:
+        """While hidden it has no size, and so paints nothing."""
+        self._order(awaited=True)
+
     def on_click(self, event: events.Click) -> None:
         blocks = self.picture.layout.blocks if self.picture and self.can_focus else []
         for index, (_, _, x, y, width, height, *_) in enumerate(blocks):
@@ -199,6 +202,7 @@ class NodeMap(Lines, can_focus=True):
         if self._tree is None or not self.size.area:
             return None
         self._ordered_for = (size, self.look)
+        self._trail = [place for place in self._trail if self._find(place)]
         focus = (self._find(self._trail[-1]) if self._trail else None) or self._tree[1]
         return _Order(*self._tree, focus, size, self.look, self._lit, self._dim_others, awaited)
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from llview_tui.base.errors import LoginError, SchedulerError
+from llview_tui.base.errors import LoginError, RepeatedError, SchedulerError
 from llview_tui.monitor.monitor import Monitor
 from tests.support.elements import job
 from tests.support.scripted import Clock, ScriptedBackend, ScriptedConnection
@@ -52,7 +52,7 @@ async def test_eight_calls_a_minute_suffice_even_when_everything_changes():
 
     await watch.run(1200, churn)
     calls = watch.times()
-    assert len(calls) <= 8 * 20
+    assert all(ninth - first >= 60 for first, ninth in zip(calls, calls[8:], strict=False))
     assert max(watch.gaps("jobs", "mine")) <= 45
     assert watch.times("details")
 
@@ -119,3 +119,56 @@ async def test_a_refused_login_waits_for_the_user():
     watch.monitor.refresh()
     await watch.run(3600)
     assert len(watch.times()) == 2
+
+
+async def test_under_a_limit_a_poll_waits_for_the_turn_of_the_nodes_too():
+    watch = Watch({"limits": {"min_interval_seconds": 120}})
+    answer, delays = watch.backend.jobs, iter([3, 0, 2, 0])
+
+    async def unevenly(mine=False):
+        listing = await answer(mine)
+        watch.clock.now += next(delays, 0)
+        return listing
+
+    watch.backend.jobs = unevenly
+    await watch.run(600, watch.keep_changing)
+    assert min(watch.gaps("nodes")) >= 120
+
+
+async def test_another_instances_failure_is_retried_when_its_turn_is_over():
+    watch = Watch({"limits": {"min_interval_seconds": 120}})
+    watch.backend.failures["jobs"] = error = RepeatedError("down")
+    error.taken = watch.clock.now - 115
+    await watch.run(1)
+    watch.backend.failures = {}
+    await watch.run(10)
+    assert watch.gaps("jobs") == [5]
+
+
+async def test_the_time_spent_logging_in_is_not_taken_for_a_slow_scheduler():
+    watch = Watch()
+    answer = watch.backend.jobs
+
+    async def after_a_login(mine=False):
+        watch.backend.jobs = answer
+        watch.clock.now += 30
+        return await answer(mine)
+
+    watch.backend.jobs = after_a_login
+    await watch.run(100, watch.keep_changing)
+    assert watch.gaps("jobs") == [60]
+
+
+async def test_one_look_at_a_crowded_node_costs_a_bounded_number_of_calls():
+    watch, asked = Watch({"polling": {"enabled": False}}), []
+    watch.backend.job_list = [job(n, nodes="n1") for n in range(3000)]
+
+    async def inspect(jobs, at_once):
+        asked.extend(jobs)
+        return {}
+
+    watch.backend.inspect = inspect
+    await watch.run(1)
+    watch.monitor.look_at([str(n) for n in range(128)], [], moved=True)
+    await watch.run(60)
+    assert len(asked) == 24

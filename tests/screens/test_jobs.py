@@ -139,3 +139,16 @@ async def test_an_outage_is_never_an_empty_queue():
         await user.sees("kept")
         backend.failures["jobs"] = SchedulerError("again")
         await user.sees("STALE", "Stale: again", "kept")
+
+
+async def test_details_that_do_not_fit_scroll():
+    backend = queue()
+    long = AttributeDefinition("path", "Path", "")
+    backend.details = {"13": JobDetail((), tuple(Attribute(long, f"/{n}" * 99) for n in "abcdefz"))}
+    async with running(backend) as user:
+        await user.sees("Enter shows more")
+        await user.press("enter")
+        await user.sees("J and K scroll")
+        await user.press(*"JJJJJ")
+        await user.sees("/z/z/z")
+        assert "J and K scroll" not in user.text()

@@ -86,3 +86,22 @@ async def test_the_zoom_survives_a_refresh_and_gives_way_when_its_rack_goes():
         backend.node_list = backend.node_list[4:]
         await user.sees("r2n1  idle")
         assert "›" not in user.text()
+
+
+async def test_each_visit_lights_the_job_that_is_selected_now(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with running(cluster(), (20, 20)) as user:
+        await user.sees("train")
+        await user.press("j", "2")
+        await user.sees("r2n2 ·█··░·█· ·█")
+        await user.press("p", "1", "k", "2")
+        await user.sees("r2n2 ·░··█·░· ·░")
+
+
+async def test_a_blocks_jobs_are_listed_even_if_only_mine_were_showing():
+    async with running(cluster(), (160, 40)) as user:
+        await user.sees("train")
+        await user.press("m", "k", "2")
+        await user.sees("r2n2  mixed")
+        await user.press("J")
+        await user.sees("/ node:r2n2", "train", "2 jobs")

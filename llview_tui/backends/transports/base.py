@@ -82,6 +82,9 @@ class Transport(ABC):
     async def read_file(self, path: str) -> bytes | None:
         """A small file's content; None if there is no such file, OSError if it is unreadable."""
 
+    async def connect(self) -> None:  # noqa: B027
+        """Log in now if that is needed, so that the next command starts at once."""
+
     def allow_login(self) -> None:  # noqa: B027
         """The user asks to try again. After a LoginError no login is attempted until then."""
 

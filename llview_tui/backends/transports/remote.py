@@ -87,6 +87,9 @@ class RemoteTransport(Transport):
     async def host(self) -> Host:
         return self._host or await self._probing.get()
 
+    async def connect(self) -> None:
+        await self._live_link()
+
     async def run(self, command: Command) -> Result:
         await self.host()
         env = {**self._login_env, **command.env}
