@@ -21,7 +21,6 @@ from llview_tui.base import pacing
 from llview_tui.base.config import Appearance
 from llview_tui.base.errors import NoSchedulerError
 from llview_tui.base.text import visible
-from llview_tui.base.units import format_duration
 from llview_tui.lml.usagebar import usage_bar
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.monitor.background import BackgroundMonitor
@@ -29,7 +28,7 @@ from llview_tui.monitor.state import State
 from llview_tui.screens import keys, status
 from llview_tui.screens.jobs import JobsTab
 from llview_tui.screens.session import Session
-from llview_tui.screens.tab import Tab
+from llview_tui.screens.tab import Tab, drained
 from llview_tui.widgets.ascii import AsciiFilter
 from llview_tui.widgets.bars import Header, Heading, KeyHints, Notice, UsageLine
 from llview_tui.widgets.latest import Latest
@@ -131,6 +130,8 @@ class LlviewApp(App[None]):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, _PRESSES) and not event.is_forwarded:
             self.session.monitor.key_pressed(time.time())
+            if not self.tab.typing:
+                await self.tab.catch_up()
         await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -148,6 +149,9 @@ class LlviewApp(App[None]):
             yield SystemCommand(title, "", command)
 
     async def action_show_tab(self, index: int) -> None:
+        # A move of the cursor just before this key may not have been noted yet.
+        await drained(self.tab.main)
+        await drained(self.tab)
         if index == 1 and self.nodes is None:
             from llview_tui.screens.nodes import NodesTab
 
@@ -164,8 +168,9 @@ class LlviewApp(App[None]):
     def action_refresh_now(self) -> None:
         wait, state = self.session.monitor.refresh() - time.time(), self.session.monitor.state
         if (limit := state.config.limits.min_interval_seconds) and wait > 2:
-            allowed, left = format_duration(limit), format_duration(wait)
-            self.notify(f"The site allows a refresh every {allowed}. The next is in {left}.")
+            self.notify(
+                f"The site allows a refresh every {limit:g} s. The next is in {wait:.0f} s."
+            )
 
     def action_toggle_polling(self) -> None:
         self.session.monitor.set_paused(not self.session.monitor.state.paused)

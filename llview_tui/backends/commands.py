@@ -16,6 +16,7 @@ class Commands:
     def __init__(self, transport: Transport, host: Host, config: Config) -> None:
         self.transport = transport
         self.host = host
+        self.paths = config.commands
         self._config = config
         interval = config.limits.min_interval_seconds
         self._gate = Gate(interval) if interval else None
@@ -41,7 +42,7 @@ class Commands:
         return await self._gate.share(f"{self.host.user} {topic}", lambda: self._run(argv, env))
 
     def _path(self, program: str) -> str:
-        return self._config.commands.get(program, program)
+        return self.paths.get(program, program)
 
     async def _run(self, argv: Sequence[str], env: Mapping[str, str | None]) -> Answer:
         program, *arguments = argv

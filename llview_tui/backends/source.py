@@ -116,6 +116,12 @@ class Connection:
         for backend in registry.all_backends():
             if await backend.detect(commands):
                 return backend(commands)
+        for program, path in commands.paths.items():
+            if not await commands.which(program):
+                raise ConfigError(
+                    f"{path} cannot be run on {commands.host.name}",
+                    f"Correct {program} under [commands] in config.toml.",
+                )
         raise NoSchedulerError(
             f"No batch system was found on {commands.host.name} "
             f"(looked for {', '.join(registry.backend_names())})",

@@ -5,12 +5,12 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TextIO
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from llview_tui.base.text import visible
 
 #: One long name must not push every row's later columns off the screen.
-_WIDEST_PADDING = 40
+_WIDEST = 64
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -40,12 +40,22 @@ def write_csv(keys: Sequence[str], records: Iterable[Mapping[str, object]], out:
     writer.writerows([_csv_value(record[key]) for key in keys] for record in records)
 
 
+def _cut(cell: str) -> str:
+    text = visible(cell)
+    return text if cell_len(text) <= _WIDEST else set_cell_size(text, _WIDEST - 3) + "..."
+
+
 def write_table(
     titles: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int], out: TextIO
 ) -> None:
-    """Aligned columns; those whose index is in `right` to the right. No value is cut."""
-    lines = [titles, *([visible(cell) for cell in row] for row in rows)]
-    widths = [min(_WIDEST_PADDING, max(map(cell_len, cells))) for cells in zip(*lines, strict=True)]
+    """Aligned columns; those whose index is in `right` to the right.
+
+    Very long values are cut, except in the first column, which names the row, and in the last.
+    """
+    lines = [titles]
+    for first, *middle, last in rows:
+        lines.append([visible(first), *map(_cut, middle), visible(last)])
+    widths = [max(map(cell_len, cells)) for cells in zip(*lines, strict=True)]
     for line in lines:
         cells = []
         for index, cell in enumerate(line):

@@ -4,7 +4,7 @@ import asyncio
 import os
 import platform
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
 import click
@@ -18,6 +18,7 @@ from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import plural, visible
 from llview_tui.cli import terminal
 from llview_tui.cli.sources import choose_sources, source_options
+from llview_tui.model import hostlist
 from llview_tui.monitor.schedule import Schedule, Scope
 
 T = TypeVar("T")
@@ -99,6 +100,8 @@ async def _check_cluster(report: Report, cluster: Cluster) -> None:
         for program in backend.programs:
             path = await backend.commands.which(program)
             report.say(program, path or "not found", "ok" if path else "FAIL")
+        for program in sorted(cluster.config.commands.keys() - backend.programs):
+            report.say("commands", f"{program} is not a command that is run here", "warn")
     for warning in cluster.warnings:
         report.say("site config", warning, "warn")
     machine = await report.check(
@@ -113,11 +116,24 @@ async def _check_cluster(report: Report, cluster: Cluster) -> None:
     began = time.monotonic()
     jobs = await report.check("jobs", backend.jobs(), lambda got: plural(len(got.items), "row"))
     took = time.monotonic() - began
-    await report.check("nodes", backend.nodes(), lambda got: plural(len(got.items), "node"))
+    nodes = await report.check("nodes", backend.nodes(), lambda got: plural(len(got.items), "node"))
+    if nodes:
+        _check_racks(report, cluster.config.racks, {node.name for node in nodes.items})
     await report.check("queues", backend.queues(), lambda got: plural(len(got.items), "queue"))
     if jobs and backend.live:
         own = sum(job.user == backend.user for job in jobs.items)
         report.say("polling", _polling(Schedule(cluster.config, 0), took, own))
+
+
+def _check_racks(report: Report, racks: Mapping[str, str], nodes: set[str]) -> None:
+    placed: set[str] = set()
+    for rack, hosts in racks.items():
+        names = hostlist.expand(hosts)
+        if absent := [name for name in names if name not in nodes]:
+            report.say("racks", f"{rack}: there is no {hostlist.fold(absent)}", "warn")
+        if twice := [name for name in names if name in placed]:
+            report.say("racks", f"{rack}: an earlier rack has {hostlist.fold(twice)}", "warn")
+        placed.update(names)
 
 
 def _polling(schedule: Schedule, took: float, own_jobs: int) -> str:

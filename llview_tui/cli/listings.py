@@ -18,7 +18,7 @@ from llview_tui.cli import terminal
 from llview_tui.cli.sources import F, choose_sources, source_options
 from llview_tui.model.elements import Job, Node
 from llview_tui.model.fields import JOB_ID, Field, Fields, job_fields, node_fields, queue_fields
-from llview_tui.model.query import Query
+from llview_tui.model.query import OUTCOME_FIELDS, Query
 from llview_tui.model.snapshot import Snapshot, by_key
 
 _JOB_COLUMNS = (
@@ -67,7 +67,8 @@ def jobs(me: bool, finished: bool, **options: Any) -> None:
     async def find(backend: Backend) -> Found:
         listing = await backend.jobs(mine=me)
         _warn_if_not_saved(backend, "jobs of yours" if me else "jobs", listing.items)
-        everything = finished or not backend.live
+        asked = Query(options["query"], job_fields(0)).asks_for(*OUTCOME_FIELDS)
+        everything = finished or asked or not backend.live
         listed = [job for job in by_key(listing.items).values() if everything or not job.finished]
         listed.sort(key=lambda job: job.serial)
         return Found(job_fields(listing.taken), listed, listing.taken, needs_all_jobs=not me)

@@ -130,8 +130,8 @@ def _state_band(node: Node) -> str:
 
 
 def _load_band(node: Node) -> str:
-    if node.status is Status.DOWN:
-        return owners.DOWN
+    if node.status is Status.DOWN or (node.status is not Status.OK and not node.cpus_used):
+        return free_owner(node)
     if node.load is None or not node.cpus:
         return owners.UNKNOWN
     share = node.load / node.cpus

@@ -9,7 +9,7 @@ from llview_tui.base.pacing import paced, paced_sort
 from llview_tui.model.elements import ArrayPart, Job
 from llview_tui.model.fields import JOB_ID, Field, Fields
 from llview_tui.model.idset import IdSet
-from llview_tui.model.query import Query
+from llview_tui.model.query import OUTCOME_FIELDS, Query
 from llview_tui.model.status import JobStatus
 
 _RANK = {status: rank for rank, status in enumerate(JobStatus)}
@@ -58,7 +58,7 @@ def arrange(
     query = Query(view.filter, fields)
     if view.only_mine:
         jobs = [job for job in paced(jobs, 500) if job.user == user]
-    elif not everything and not query.asks_for("id", "status", "state", "ended", "exit_code"):
+    elif not everything and not query.asks_for("id", *OUTCOME_FIELDS):
         jobs = _without_others_finished(jobs, user)
     rows, folds, tasks = _fold(query.select(jobs), filtered=bool(query))
     rows = _sorted(rows, view, fields)

@@ -35,7 +35,7 @@ _USUAL = {
     **{"id": 0, "name": 0, "user": 0, "account": 5, "queue": 1, "status": 0, "cpus": 0},
     **{"gpus": 2, "memory": 3, "node_count": 4, "submitted": 6, "time": 0, "where": 0},
 }
-_LEAST = {"id": 10, "name": 9, "user": 6, "nodes": 12, "reason": 12, "dependency": 12}
+_LEAST = {"id": 10, "name": 9, "user": 10, "nodes": 12, "reason": 12, "dependency": 12}
 _COMPOSED = (
     Column("time", "Time", "numeric", "Time used and the limit, or the expected start", least=10),
     Column("where", "Where or why", "alpha", "Its nodes, or why it waits or ended", least=14),
@@ -64,7 +64,7 @@ def tally(members: Sequence[Job]) -> Cell:
     parts = [(counts[status], *words) for status, words in _TALLY_WORDS.items() if counts[status]]
     return Cell(
         ", ".join(f"{count:,} {word}" for count, word, _ in parts),
-        "bad" if counts[JobStatus.EXIT] else "",
+        "warn" if counts[JobStatus.EXIT] else "",
         (
             " ".join(f"{count} {short}" for count, _, short in parts),
             " ".join(f"{count}{word[0].upper()}" for count, word, _ in parts),
@@ -181,7 +181,9 @@ class JobTable:
         if self.is_fold(job):
             return self.tally(job)
         if job.finished:
-            return Cell(outcome(job), LOOKS[job.status][1])
+            word = job.state.lower().replace("_", " ")
+            shorter = (f"{word} ({job.exit_code})", word) if job.exit_code else ()
+            return Cell(outcome(job), LOOKS[job.status][1], shorter)
         parts = [] if job.state == job.status else [job.state.lower()]
         if job.status is JobStatus.UNKNOWN:
             return Cell(": ".join(filter(None, [job.state if parts else "", job.reason])), "warn")
@@ -189,5 +191,5 @@ class JobTable:
             parts.append(f"{job.tasks:,} tasks")
         if job.status is JobStatus.PENDING:
             why = " ".join(filter(None, [job.reason, job.dependency]))
-            return Cell(", ".join(filter(None, [*parts, why])), "dim")
+            return Cell(", ".join(filter(None, [*parts, why])), "dim", (why, job.dependency or why))
         return Cell(", ".join([*parts, job.nodes]))

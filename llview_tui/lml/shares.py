@@ -5,12 +5,15 @@ from collections.abc import Collection, Mapping
 from llview_tui.base.pacing import paced
 from llview_tui.lml.owners import FIXED_GROUPS
 
+_FINE_FROM_CELLS = 20
+_WORTH_A_CELL = 0.2
+
 
 def shares(usage: Mapping[str, int], cells: int, lit: Collection[str] = ()) -> list[str]:
     """An owner for each cell, in proportion: jobs first, then idle, then what is out of service.
 
-    While there are cells enough, none of these vanishes by being small: the lit jobs, the other
-    jobs, and each state. So a block that is not quite full never looks full.
+    The lit jobs always get a cell. The other jobs, and each state, get one for a small share too,
+    unless that cell would be a gross overstatement.
     """
     jobs = {owner: n for owner, n in paced(usage.items(), 1000) if owner not in FIXED_GROUPS}
     chosen = {owner: jobs.pop(owner) for owner in sorted(jobs.keys() & lit)} if lit else {}
@@ -28,7 +31,10 @@ def _apportion(weights: list[int], cells: int, first_is_lit: bool) -> list[int]:
     if not weights:
         return []
     exact = [weight * cells / sum(weights) for weight in weights]
-    least = [int(cells >= len(weights) or (first_is_lit and not i)) for i in range(len(weights))]
+    least = [int(cells >= _FINE_FROM_CELLS or share >= _WORTH_A_CELL) for share in exact]
+    least[0] |= first_is_lit
+    if sum(least) > cells:
+        least = [int(first_is_lit)] + [0] * (len(weights) - 1)
     counts = [max(int(share), low) for share, low in zip(exact, least, strict=True)]
     while sum(counts) < cells:
         counts[max(range(len(counts)), key=lambda i: exact[i] - counts[i])] += 1

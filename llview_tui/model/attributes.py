@@ -47,13 +47,14 @@ def _hosts(text: str) -> str:
     return text
 
 
-def enumeration(kind: type[StrEnum]) -> AttributeType:
+def enumeration(kind: type[StrEnum], **aliases: StrEnum) -> AttributeType:
     """The members in their own order. Any unambiguous start of a name reads as that member."""
     order = {member: index for index, member in enumerate(kind)}
     names = tuple(member.lower() for member in kind)
 
     def parse(text: str) -> StrEnum:
         found = [member for member in kind if member.startswith(text.upper())]
+        found = found or [one for name, one in aliases.items() if name.startswith(text.lower())]
         if len(found) != 1:
             raise ValueError(f"write one of {', '.join(names)}")
         return found[0]

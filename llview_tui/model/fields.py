@@ -25,7 +25,7 @@ from llview_tui.model.snapshot import Snapshot
 from llview_tui.model.status import JobStatus, Status
 
 _STATUS = enumeration(Status)
-_JOB_STATUS = enumeration(JobStatus)
+_JOB_STATUS = enumeration(JobStatus, failed=JobStatus.EXIT, completed=JobStatus.DONE)
 #: Sorts as a number, and in a filter names the tasks and components within it.
 JOB_ID = AttributeType("job id", "numeric", str)
 #: Usually one, so JSON has it as the scheduler writes it: joined by commas.

@@ -7,7 +7,7 @@ from itertools import groupby, product
 
 MAX_HOSTS = 1_000_000
 
-_PATTERN = re.compile(r"(?:[^,\[\]\s]+|\[[^\[\]]*\])++")
+_PATTERN = re.compile(r"(?:[^,\[\]\s]|\[[^\[\]]*\])+")
 _BRACKETS = re.compile(r"\[([^\[\]]*)\]")
 _RANGE = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
 _LAST_NUMBER = re.compile(r"(.*?)([0-9]{1,18})([^0-9]*)", re.DOTALL)

@@ -16,6 +16,9 @@ from llview_tui.model.elements import Job
 from llview_tui.model.fields import JOB_ID, QUEUE_NAMES, Field, Fields
 from llview_tui.model.idset import IdSet
 
+#: A filter on one of these is a way to ask for finished jobs.
+OUTCOME_FIELDS = ("status", "state", "ended", "exit_code")
+
 T = TypeVar("T")
 Test = Callable[[Any], bool]
 
@@ -24,6 +27,7 @@ _TERM = re.compile(r'(?:"[^"]*"?|[^\s"])+')
 _HEAD = re.compile(r"(-?)(?:([A-Za-z_]+)(>=|<=|!=|[:=<>]))?(.*)", re.DOTALL)
 _VALUE = re.compile(r'(?:"[^"]*"?|\[[0-9,:%-]*\]|[^,"])+')
 _ARRAY_ID = re.compile(r"(\w+)_\[?([0-9,:-]+)(?:%\d+)?\]?")
+_TASK_ID = re.compile(r"[0-9]+_[0-9]{1,9}")
 _ORDER = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 
@@ -87,7 +91,11 @@ def _free_text(values: list[str], fields: Fields) -> Test:
             return lambda element: matches(fields.text(element))
         return lambda element: part in fields.text(element).casefold()
 
-    return _any_of([contains(value.casefold()) for value in values])
+    tests = [contains(value.casefold()) for value in values]
+    if (field := fields.find("id")) and field.type is JOB_ID:
+        # A waiting task's id is not in the text of the range that holds it.
+        tests += [_id_test(":", value) for value in values if _TASK_ID.fullmatch(value)]
+    return _any_of(tests)
 
 
 def _field_test(field: Field, relation: str, text: str) -> Test:
@@ -106,8 +114,8 @@ def _value_test(field: Field, relation: str, text: str) -> Test:
         bound = last if relation in (">", "<=") else first
         return lambda value: _ORDER[relation](value, bound)
     if relation in _ORDER:
-        hint = "node_count" if kind is HOSTS else "numbers and times"
-        raise ValueError(f"{relation} works on {hint}; write {field.name}:{text}")
+        meant = f"node_count{relation}{text}" if kind is HOSTS else f"{field.name}:{text}"
+        raise ValueError(f"{relation} works on numbers and times; write {meant}")
     if kind.choices:
         wanted = kind.parse(text)
         return lambda value: value is wanted

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.suggester import Suggester
@@ -29,6 +30,15 @@ class _Completer(Suggester):
         return None
 
 
+class _Line(Input):
+    async def on_key(self, event: events.Key) -> None:
+        """Textual runs an editing key only after later letters, if they all come at once."""
+        for binding in self._bindings.key_to_bindings.get(event.key, ()):
+            if await self.app.run_action(binding.action, self):
+                event.stop()
+                return
+
+
 class FilterBar(Vertical):
     DEFAULT_CSS = """
     FilterBar { height: auto; }
@@ -42,7 +52,7 @@ class FilterBar(Vertical):
 
     def __init__(self, example: str, fields: Callable[[], Fields]) -> None:
         super().__init__()
-        self.input = Input(
+        self.input = _Line(
             placeholder=example,
             compact=True,
             select_on_focus=False,

@@ -1,5 +1,6 @@
 """The Jobs tab: the table, and below it the selected job's details and its place on the map."""
 
+import asyncio
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -122,6 +123,10 @@ class JobsTab(Tab):
     def shown(self) -> None:
         self._selected()
         self._look(moved=False)
+
+    async def catch_up(self) -> None:
+        while self._builder.busy and self.table is not None and self.table.view != self.view:
+            await asyncio.sleep(0.002)
 
     async def show_matching(self, text: str) -> None:
         self.view = replace(self.view, only_mine=False)

@@ -9,6 +9,7 @@ from textual.binding import Binding
 from textual.containers import Container, Vertical
 from textual.message import Message
 
+from llview_tui.base.text import visible
 from llview_tui.lml.cluster_display import NODE, ColourBy
 from llview_tui.lml.expander import Element, Part
 from llview_tui.model import hostlist
@@ -123,6 +124,8 @@ class NodesTab(Tab):
             leaf = part if isinstance(part, Element) and not part.child_count else None
             if job := self.map.snapshot.jobs.get(leaf.owner if leaf else ""):
                 self.post_message(self.JobsWanted(f"id:{job.id}"))
+            elif node and not self.map.snapshot.jobs_on(node):
+                self.notify(f"No listed job runs on {visible(node.name)}.", markup=False)
             else:
                 names = node.name if node else hostlist.fold(node_names(part))
                 self.post_message(self.JobsWanted(f"node:{names}"))

@@ -1,7 +1,9 @@
 """What every tab has: a share of the session, key hints, and a filter."""
 
+import asyncio
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding
 from textual.containers import Vertical
@@ -18,6 +20,14 @@ if TYPE_CHECKING:
     from llview_tui.screens.filter_bar import FilterBar
 
 Hints = Sequence[tuple[str, str]]
+
+
+async def drained(widget: Widget) -> None:
+    """Waits until the widget has handled the messages that it has been sent so far."""
+    done = asyncio.Event()
+    if widget.call_later(done.set):
+        with contextlib.suppress(TimeoutError):  # It may be closing.
+            await asyncio.wait_for(done.wait(), 2)
 
 
 class Tab(Vertical):
@@ -106,32 +116,34 @@ class Tab(Vertical):
         self.screen.set_focus((await self._show_bar()).input, scroll_visible=False)
         self.post_message(self.HintsChanged())
 
-    def action_enter(self) -> None:
+    async def catch_up(self) -> None:
+        """Waits for what earlier keys have set off, so that the next acts on their result."""
+
+    async def action_enter(self) -> None:
         if self.typing:
-            self._leave_bar()
+            await self._leave_bar(clear=False)
         else:
             self.go_in()
 
-    def action_back(self) -> None:
-        if (self.typing or not self.go_back()) and self._bar:
-            # Letters typed just before this key may still be on their way to the input.
-            self._bar.input.call_later(self._bar.input.clear)
-            self._leave_bar()
+    async def action_back(self) -> None:
+        if self.typing or not self.go_back():
+            await self._leave_bar(clear=True)
 
-    def on_input_changed(self, event: Any) -> None:
-        self._apply(event.value)
+    def on_input_changed(self) -> None:
+        if self._bar:
+            self._apply(self._bar.input.value)
 
     def on_descendant_focus(self) -> None:
         self.post_message(self.HintsChanged())
 
-    def _leave_bar(self) -> None:
-        self.take_focus()
+    async def _leave_bar(self, clear: bool) -> None:
         if self._bar:
-            self._bar.input.call_later(self._hide_empty_bar)
-
-    def _hide_empty_bar(self) -> None:
-        if self._bar and not self._bar.input.value and not self.typing:
-            self._bar.display = False
+            await drained(self._bar.input)
+            if clear:
+                self._bar.input.clear()
+            self._apply(self._bar.input.value)
+            self._bar.display = bool(self._bar.input.value)
+            self.take_focus()
 
     async def _show_bar(self) -> "FilterBar":
         if self._bar is None:

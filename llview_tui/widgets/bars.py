@@ -131,14 +131,18 @@ class UsageLine(Lines):
 
     def _figures(self, bar: UsageBar, tight: bool) -> Line:
         gap, slash = (" ", "/") if tight else ("  ", " / ")
+
+        def count(number: int) -> str:
+            return f"{number / 1000:.0f}k" if tight and number >= 100_000 else f"{number:,}"
+
         figures = []
         if bar.nodes:
-            figures.append((f"{bar.cpus_used:,}{slash}{bar.cpus:,}", "CPUs", ""))
+            figures.append((count(bar.cpus_used) + slash + count(bar.cpus), "CPUs", ""))
         if bar.gpus:
             used = "?" if bar.gpus_used is None else f"{bar.gpus_used:,}"
             figures.append((f"{used}{slash}{bar.gpus:,}", "GPUs", ""))
         for status, word in ((JobStatus.RUNNING, "run"), (JobStatus.PENDING, "pend")):
-            figures.append((f"{bar.tasks.get(status, 0):,}", word if tight else status.lower(), ""))
+            figures.append((count(bar.tasks.get(status, 0)), word if tight else status.lower(), ""))
         if down := bar.nodes.get(Status.DOWN):
             figures.append((f"{down:,}", "down", "bad"))
         line = []

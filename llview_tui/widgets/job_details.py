@@ -114,7 +114,9 @@ class JobDetails(Lines):
 
 def _brief(field: Field, value: object) -> str:
     text = field.format(value)
-    return text.removeprefix(time.strftime("%Y-")) if field.type is TIME else text
+    if field.type is not TIME:
+        return text
+    return text[5:] if text.startswith(time.strftime("%Y-")) else text[2:]
 
 
 def _detail(job: Job) -> Iterator[tuple[str, str]]:

@@ -13,6 +13,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from llview_tui.base.text import visible
+from llview_tui.widgets.ascii import AsciiFilter
 from llview_tui.widgets.look import Look, look_for
 
 Line = Sequence[Segment]
@@ -61,7 +62,8 @@ class Lines(Widget):
         self._drawn_for: object = None
 
     def _current_look(self) -> Look:
-        return look_for(self.app.current_theme.dark, not self.app.no_color)
+        ascii = any(isinstance(one, AsciiFilter) for one in self.get_line_filters())
+        return look_for(self.app.current_theme.dark, not self.app.no_color, ascii)
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
         """The lines from the top. They are cut or padded to the width."""

@@ -101,9 +101,10 @@ def _blend(colour: str, towards: str, amount: float) -> str:
 
 
 class Look:
-    def __init__(self, dark: bool, colour: bool) -> None:
+    def __init__(self, dark: bool, colour: bool, ascii: bool = False) -> None:
         self.palette = _DARK if dark else _LIGHT
         self.colour = colour
+        self._ascii = ascii
         self.style = cache(self._style)
         self.cell = cache(self._cell)
         self.tile = cache(self._tile)
@@ -129,14 +130,14 @@ class Look:
 
     def _cell(self, shade: int | str, emphasis: Emphasis, glyph: str) -> tuple[str, Style]:
         """The glyph and style for one cell of a block. Pass a reduced shade."""
-        if self.colour and emphasis == "marked":
+        style = self.style(self.colour_of(shade, emphasis) if self.colour else "")
+        if self._ascii or not self.colour:
+            if isinstance(shade, str):
+                return _COLOURLESS_GLYPHS.get(shade) or _STATE_GLYPHS[shade], style
+            return {"dim": "░", "plain": "▓▒░"[shade % 3]}.get(emphasis, "█"), style
+        if emphasis == "marked":
             return "▒", Style(color="#ffffff", bgcolor=self.colour_of(shade))
-        if self.colour:
-            glyph = _STATE_GLYPHS.get(str(shade), "█" if emphasis == "lit" else glyph)
-            return glyph, self.style(self.colour_of(shade, emphasis))
-        if isinstance(shade, str):
-            return _COLOURLESS_GLYPHS.get(shade) or _STATE_GLYPHS[shade], self.style()
-        return {"dim": "░", "plain": "▓▒░"[shade % 3]}.get(emphasis, "█"), self.style()
+        return _STATE_GLYPHS.get(str(shade), "█" if emphasis == "lit" else glyph), style
 
     def _tile(self, shade: int | str, emphasis: Emphasis) -> Style:
         """For text on a block."""

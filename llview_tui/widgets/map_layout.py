@@ -145,6 +145,9 @@ def _candidates(focus: Part, area: int) -> Iterator[tuple[list[_Panel], list[Sha
     below = sum(child.child_count for child in children)
     if below <= area // 3 and all(c.child_count and not leaf_counts(c)[0] for c in children):
         panels = [_Panel(child.label, list(child.children())) for child in paced(children, 4)]
+        widest = max(panel.label_width for panel in panels)
+        for panel in panels:  # So that cores line up from rack to rack.
+            panel.label_width = widest
         yield panels, _shapes_for(panels)
     flat = [_Panel("", children)]
     yield flat, _shapes_for(flat) if flat[0].cores else _MOSAICS

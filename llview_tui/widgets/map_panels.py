@@ -110,7 +110,10 @@ class BlockFacts(_Panel):
         holdings = sorted(held.cpus, key=lambda holding: holding.owner != first)
         entries = [self._job(snapshot, one, gpus.get(one.owner), width) for one in holdings]
         entries += [
-            [self.swatch(shade_of(job.family)), self.span(f"{job.label} suspended ", "dim")]
+            [
+                self.swatch(shade_of(job.family)),
+                self.span(f"{job.label} {job.user}, suspended ", "dim"),
+            ]
             for job in snapshot.jobs_on(node)
             if not job.holds_cpus
         ]

@@ -14,6 +14,8 @@ BAR = 5
 _WIDEST = 40
 _WIDEST_ID = 22
 _SAMPLE = 60
+#: A table that is still this much too wide gains nothing from being squeezed.
+_SCROLLS_ANYWAY = 40
 
 
 class Slot(NamedTuple):
@@ -59,6 +61,8 @@ def lay_out(columns: Sequence[Column], wanted: Mapping[str, int], room: int) -> 
     least = {c.name: c.least for c in columns if c.least is not None and c.name in widths}
     while spare() < 0 and (loose := [name for name in least if widths[name] > least[name]]):
         widths[max(loose, key=lambda name: widths[name] - least[name])] -= 1
+    if spare() < -_SCROLLS_ANYWAY:
+        widths = {name: wanted[name] for name in widths}
     if not columns[-1].align_right and columns[-1].name in widths:
         widths[columns[-1].name] += max(0, spare())
     return [Slot(i, c, widths[c.name]) for i, c in enumerate(columns) if c.name in widths]

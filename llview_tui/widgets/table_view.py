@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.message import Message
 
 from llview_tui.lml.table import Cell, Row, Table
-from llview_tui.widgets.lines import Line, Lines, crop, fit
+from llview_tui.widgets.lines import Line, Lines, fit
 from llview_tui.widgets.look import Look
 from llview_tui.widgets.table_layout import BAR, GAP, Slot, lay_out, measure
 
@@ -32,8 +32,8 @@ class TableView(Lines, can_focus=True):
         Binding("pageup", "page(-1)", "Previous page", priority=True),
         Binding("home,g", "jump(0)", "First row", priority=True),
         Binding("end,G", "jump(-1)", "Last row", priority=True),
-        Binding("right", "pan(12)", "Scroll right", priority=True),
-        Binding("left", "pan(-12)", "Scroll left", priority=True),
+        Binding("right", "pan(1)", "Scroll right", priority=True),
+        Binding("left", "pan(-1)", "Scroll left", priority=True),
     ]
 
     class Moved(Message):
@@ -52,6 +52,8 @@ class TableView(Lines, can_focus=True):
         self.cursor = 0
         self.slots: list[Slot] = []
         self._messages: Sequence[str] = ()
+        #: The first column, and those that have not been scrolled out to the left.
+        self._in_view: list[Slot] = []
         self._wanted: dict[str, int] = {}
         self._top = self._left = 0
         self._rows: dict[tuple[int, bool, bool], Line] = {}
@@ -96,8 +98,8 @@ class TableView(Lines, can_focus=True):
     def action_jump(self, index: int) -> None:
         self.move_to(index % max(1, len(self.table or ())))
 
-    def action_pan(self, cells: int) -> None:
-        self._left += cells
+    def action_pan(self, columns: int) -> None:
+        self._left += columns
         self._laid_out_for = None
         self.redraw()
 
@@ -113,8 +115,8 @@ class TableView(Lines, can_focus=True):
         if not self.table:
             return
         if event.y == 0:
-            edge = _MARGIN - self._left
-            for slot in self.slots:
+            edge = _MARGIN
+            for slot in self._in_view:
                 edge += slot.width + GAP
                 if event.x < edge:
                     self.post_message(self.TitleClicked(slot.column.name))
@@ -149,15 +151,26 @@ class TableView(Lines, can_focus=True):
     def _lay_out(self, table: Table, width: int, look: Look) -> None:
         self._laid_out_for, self._rows = (width, look), {}
         self.slots = lay_out(table.columns, self._wanted, width - _MARGIN - 1)
-        overflow = _MARGIN + sum(slot.width + GAP for slot in self.slots) - GAP - (width - 1)
-        self._left = max(0, min(self._left, overflow))
+
+        def view(skipped: int) -> list[Slot]:
+            return [self.slots[0], *self.slots[1 + skipped :]]
+
+        def fits(slots: list[Slot]) -> bool:
+            return _MARGIN + sum(slot.width + GAP for slot in slots) - GAP < width
+
+        most = max(0, len(self.slots) - 2)
+        most = next((skipped for skipped in range(most) if fits(view(skipped))), most)
+        self._left = max(0, min(self._left, most))
+        self._in_view = view(self._left)
         segments = [Segment(" " * _MARGIN, look.style())]
-        for _, column, room in self.slots:
+        for _, column, room in self._in_view:
             sorted_here = table.sorted_by is not None and table.sorted_by[0] == column.name
             arrow = "▲▼"[table.sorted_by[1]] if table.sorted_by and sorted_here else ""
             title = fit(column.title + arrow, room, column.align_right) + " " * GAP
             segments.append(Segment(title, look.style("accent" if arrow else "dim", bold=True)))
-        more = Segment("→" if self._left < overflow else " ", look.style("accent"))
+        more = Segment(
+            "→" if self._left < most else "←" if self._left else " ", look.style("accent")
+        )
         self._heading = self._cropped(segments, more, width, look, "background")
 
     def _row(
@@ -166,14 +179,13 @@ class TableView(Lines, can_focus=True):
         row, on = table.row(index), "cursor" if selected else "background"
         colour = "" if row.shade is None else look.colour_of(row.shade)
         segments = [Segment(f" {MARKERS[row.marker]} ", look.style(colour, on))]
-        for slot in self.slots:
+        for slot in self._in_view:
             segments += _cell(row, slot, look, on, colour)
         edge = Segment("┃" if thumb else " ", look.style("rule"))
         return self._cropped(segments, edge, width, look, on)
 
     def _cropped(self, line: Line, edge: Segment, width: int, look: Look, on: str) -> Line:
-        body = crop(line, self._left) if self._left else list(line)
-        body = Segment.adjust_line_length(body, width - 1, look.style("", on))
+        body = Segment.adjust_line_length(list(line), width - 1, look.style("", on))
         return [*Segment.simplify(body), edge]
 
 

@@ -90,3 +90,8 @@ def test_like_nodes_share_one_entry_in_the_scheme_and_the_data():
 def test_a_new_job_is_drawn_rather_than_the_old_row_whose_place_it_took():
     jobs = [job(1, nodes="n1", cpus=8, started=100), job(2, nodes="n1", cpus=8, started=900)]
     assert cores(snapshot(jobs, [node("n1", cpus_used=8)])) == {"n1": "22222222"}
+
+
+def test_by_load_a_drained_node_does_not_look_free():
+    cluster = snapshot(nodes=[node("n1", "UNAVAILABLE", load=0.0)])
+    assert cores(cluster, ColourBy.LOAD) == {"n1": "uuuuuuuu"}

@@ -14,13 +14,13 @@ def test_many_small_jobs_still_fill_their_share():
     assert shares({"empty": 100, **{str(n): 1 for n in range(300)}}, 4).count("empty") == 1
 
 
-def test_what_matters_is_never_rounded_away():
-    assert shares({"a": 9997, "b": 1, "empty": 1, "down": 1}, 4, {"b"}) == [
-        "b",
-        "a",
-        "empty",
-        "down",
-    ]
+def test_a_small_share_shows_where_that_does_not_mislead():
+    usage = {"a": 880, "empty": 113, "down": 7}
+    assert shares(usage, 20)[-3:] == ["empty", "empty", "down"]
+    assert shares(usage, 5) == ["a", "a", "a", "a", "empty"]
+
+
+def test_the_lit_job_is_never_rounded_away():
     assert shares({"a": 999, "b": 1}, 1, {"b"}) == ["b"]
 
 

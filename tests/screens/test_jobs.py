@@ -1,8 +1,11 @@
 import pytest
 
 from llview_tui.base.errors import SchedulerError
+from llview_tui.base.preferences import Preferences
+from llview_tui.lml.job_table import all_columns
 from llview_tui.model.attributes import Attribute, AttributeDefinition
 from llview_tui.model.elements import JobDetail
+from llview_tui.model.fields import job_fields
 from tests.support.elements import job
 from tests.support.tui import running, scripted
 from tests.support.waiting import until
@@ -152,3 +155,21 @@ async def test_details_that_do_not_fit_scroll():
         await user.press(*"JJJJJ")
         await user.sees("/z/z/z")
         assert "J and K scroll" not in user.text()
+
+
+async def test_keys_that_arrive_together_act_in_their_order():
+    async with running(queue()) as user:
+        await user.sees("relax")
+        user.type_ahead(*"/id:19", "backspace", "2", "enter", "y")
+        assert await until(lambda: user.app.clipboard) == "12"
+        user.type_ahead("escape", "o", "S", "y")
+        await until(lambda: user.app.clipboard == "13")
+
+
+async def test_scrolling_sideways_keeps_the_first_column():
+    Preferences().set("jobs.columns", list(all_columns(job_fields(0))))
+    async with running(queue()) as user:
+        await user.sees("relax")
+        await user.press(*["right"] * 30)
+        await user.sees("Dependency")
+        assert user.line("Dependency").split()[0] == "Id"

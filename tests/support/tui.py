@@ -4,12 +4,15 @@ import contextlib
 import time
 from unittest import mock
 
+from textual import events
+
 from llview_tui.app import LlviewApp
 from llview_tui.backends.source import Source
 from llview_tui.monitor.background import BackgroundMonitor
 from tests.support.scripted import ScriptedBackend, ScriptedConnection
 from tests.support.waiting import until
 
+KEY_NAMES = {"/": "slash", ":": "colon"}
 QUICK = {"polling": {"mine_seconds": 0.1, "cluster_seconds": 0.1}}
 
 
@@ -17,6 +20,13 @@ class User:
     def __init__(self, app, pilot):
         self.app, self.pilot = app, pilot
         self.press = pilot.press
+
+    def type_ahead(self, *keys):
+        """All at once, as over a slow link."""
+        for key in keys:
+            self.app.post_message(
+                events.Key(KEY_NAMES.get(key, key), key if len(key) == 1 else None)
+            )
 
     def strips(self):
         return self.app.screen._compositor.render_strips()

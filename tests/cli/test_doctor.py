@@ -1,0 +1,13 @@
+from tests.support.command import failure, llview, write_user_config
+
+
+def test_racks_are_checked_against_the_nodes(home):
+    write_user_config(home, '[racks]\nA = "r01n[01-02]"\nB = "r01n02,nod[4-5]"')
+    report = llview("doctor", "--demo").stdout
+    assert "B: there is no nod[4-5]" in report
+    assert "B: an earlier rack has r01n02" in report
+
+
+def test_a_wrong_command_path_is_named_as_the_cause(home):
+    write_user_config(home, '[commands]\nsqueue = "/nope"')
+    assert "/nope cannot be run" in failure("jobs")
