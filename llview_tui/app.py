@@ -1,13 +1,16 @@
 """Tabs and global keys."""
 
 import asyncio
+import contextlib
+import os
+import signal
 import time
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from textual import events
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import App, ComposeResult, SuspendNotSupported, SystemCommand
 from textual.binding import Binding
 from textual.driver import Driver
 from textual.filter import LineFilter, NoColor
@@ -189,6 +192,13 @@ class LlviewApp(App[None]):
             "Filters": [*keys.FILTER_HELP, ("Fields", " ".join(f.name for f in self.tab.fields()))],
         }
         self.push_screen(HelpDialog(sections))
+
+    def action_suspend_process(self) -> None:
+        """Textual stops only this process. Under make or a script, the shell would not return."""
+        with contextlib.suppress(SuspendNotSupported), self.suspend():
+            handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+            os.killpg(0, signal.SIGTSTP)
+            signal.signal(signal.SIGTSTP, handler)
 
     def action_leave(self) -> None:
         self.exit()

@@ -62,8 +62,10 @@ class Lines(Widget):
         self._drawn_for: object = None
 
     def _current_look(self) -> Look:
-        ascii = any(isinstance(one, AsciiFilter) for one in self.get_line_filters())
-        return look_for(self.app.current_theme.dark, not self.app.no_color, ascii)
+        app = self.app
+        ascii = any(isinstance(one, AsciiFilter) for one in app.get_line_filters())
+        true_colour = app.console.color_system == "truecolor"
+        return look_for(app.current_theme.dark, not app.no_color, ascii, true_colour)
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
         """The lines from the top. They are cut or padded to the width."""

@@ -47,6 +47,10 @@ _LIGHT = Palette(
         *("#2a8c42", "#8f7fdb", "#b05a26", "#62bd8a", "#1d5aa6"),
     ),
 )
+#: Of 256 colours, the nearest to our blue-greys are navy and teal, so there we choose others.
+_DARK_256 = _DARK._replace(
+    background="#121212", band="#262626", cursor="#005f87", rule="#444444", idle="#303030"
+)
 #: Load runs from cold to hot.
 _BANDS = {
     "load-0": "idle",
@@ -76,7 +80,7 @@ _COLOURLESS_GLYPHS = {
 }
 
 
-def _theme(name: str, palette: Palette) -> Theme:
+def _theme(name: str, palette: Palette, surface: str) -> Theme:
     return Theme(
         name=name,
         dark=palette is _DARK,
@@ -84,15 +88,18 @@ def _theme(name: str, palette: Palette) -> Theme:
         accent=palette.accent,
         foreground=palette.text,
         background=palette.background,
-        surface=palette.band,
-        panel=palette.band,
+        surface=surface,
+        panel=surface,
         success=palette.good,
         warning=palette.warn,
         error=palette.bad,
     )
 
 
-THEMES = {"dark": _theme("llview-dark", _DARK), "light": _theme("llview-light", _LIGHT)}
+THEMES = {
+    "dark": _theme("llview-dark", _DARK, "#24252b"),
+    "light": _theme("llview-light", _LIGHT, _LIGHT.band),
+}
 
 
 def _blend(colour: str, towards: str, amount: float) -> str:
@@ -101,8 +108,12 @@ def _blend(colour: str, towards: str, amount: float) -> str:
 
 
 class Look:
-    def __init__(self, dark: bool, colour: bool, ascii: bool = False) -> None:
-        self.palette = _DARK if dark else _LIGHT
+    def __init__(
+        self, dark: bool, colour: bool, ascii: bool = False, true_colour: bool = True
+    ) -> None:
+        self.palette = (_DARK if true_colour else _DARK_256) if dark else _LIGHT
+        # Any dimmer, and most of 256 colours would turn into the same grey.
+        self._dimming = 0.55 if true_colour else 0.42
         self.colour = colour
         self._ascii = ascii
         self.style = cache(self._style)
@@ -126,7 +137,9 @@ class Look:
         colour = self.palette.shades[shade % len(self.palette.shades)]
         if emphasis == "marked":
             return _blend(colour, "#ffffff", 0.4)
-        return _blend(colour, self.palette.background, 0.55) if emphasis == "dim" else colour
+        return (
+            _blend(colour, self.palette.background, self._dimming) if emphasis == "dim" else colour
+        )
 
     def _cell(self, shade: int | str, emphasis: Emphasis, glyph: str) -> tuple[str, Style]:
         """The glyph and style for one cell of a block. Pass a reduced shade."""

@@ -61,12 +61,11 @@ def count(text: str) -> int | None:
 @lru_cache(maxsize=4096)
 def moment(text: str) -> int | None:
     """Seconds since the epoch, from those or from Slurm's default format in local time."""
-    if text.isdecimal():
-        return int(text) if 0 < int(text) < _NEVER else None
     try:
-        return int(datetime.fromisoformat(text).timestamp())
+        epoch = int(text if text.isdecimal() else datetime.fromisoformat(text).timestamp())
     except (ValueError, OverflowError):
         return None
+    return epoch if 0 < epoch < _NEVER else None
 
 
 def time_limit(text: str) -> int | None:
