@@ -7,6 +7,7 @@ import argparse
 import os
 import statistics
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -36,6 +37,9 @@ def fill_queue(lab, owner, jobs):
     lab.cancel_all()
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: lab.submit("-H", "-J", f"job{n:05}", user=owner), range(jobs)))
+    # The controller lists cancelled jobs for five minutes more, which would make a longer queue.
+    while len(lab.run("squeue", "-h", "-t", "all", "-o", "%i").split()) > jobs:
+        time.sleep(10)
 
 
 def launch(command, ready, *options, steps=()):
