@@ -200,7 +200,7 @@ def test_squeue_output_that_is_cut_never_gives_a_changed_job(path):
             assert jobs == whole[: len(jobs)]
 
 
-def print_all(text):
+def check_printable(text):
     """Whatever was accepted must print, in every field."""
     try:
         saved = read(text)
@@ -210,9 +210,8 @@ def print_all(text):
     kinds = (job_fields(saved.taken or 0), node_fields(snapshot), queue_fields(snapshot))
     for fields, elements in zip(kinds, (saved.jobs, saved.nodes, saved.queues), strict=True):
         for element in elements:
-            json.dumps(
-                [(f.json_value(element), str(f.of(element))) for f in fields], allow_nan=False
-            )
+            printed = [[f.json_value(element), str(f.of(element))] for f in fields]
+            assert json.loads(json.dumps(printed, allow_nan=False)) == printed
 
 
 ODD_TEXTS = [
@@ -234,7 +233,7 @@ def test_any_value_in_a_text_may_be_damaged_without_a_crash(path):
     record = path.read_text().partition("\n\n")[0]
     for word in record.split():
         for odd in ODD_TEXTS:
-            print_all(record.replace(word, f"{word.partition('=')[0]}={odd}", 1))
+            check_printable(record.replace(word, f"{word.partition('=')[0]}={odd}", 1))
 
 
 def places(value):
@@ -253,4 +252,4 @@ def test_any_value_in_json_may_be_damaged_without_a_crash(path, data):
     odd = st.sampled_from([*ODD_TEXTS, None, True, -1, 10**400, 0.5, [], [[]], {}, {"set": 1}])
     for holder, key in data.draw(st.lists(st.sampled_from(list(places(document))), max_size=4)):
         holder[key] = json.loads(json.dumps(data.draw(odd)))
-    print_all(json.dumps(document))
+    check_printable(json.dumps(document))
