@@ -25,6 +25,17 @@ class InputError(LlviewError):
     """A file that the user named cannot be read."""
 
 
+class DocumentError(LlviewError):
+    """An LML document cannot be read. Whoever knows the file's name adds it, with `of_file`."""
+
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(cause)
+        self.line = line
+
+    def of_file(self, name: str) -> "InputError":
+        return InputError(f"{name}{f', line {self.line}' if self.line else ''}: {self.cause}")
+
+
 class SchedulerError(LlviewError):
     """The batch system refused, or answered with something other than what was asked for."""
 

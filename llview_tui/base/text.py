@@ -16,12 +16,14 @@ def _as_latin1(error: UnicodeError) -> tuple[str, int]:
     return error.object[error.start : error.end].decode("latin-1"), error.end
 
 
-codecs.register_error("llview-latin1", _as_latin1)
+#: The name of a codec error handler that reads stray bytes as Latin-1.
+LENIENT = "llview-latin1"
+codecs.register_error(LENIENT, _as_latin1)
 
 
 def decode(data: bytes) -> str:
     """Read UTF-8. Stray bytes were typed on a Latin-1 terminal, so 0xE9 becomes an e-acute."""
-    return data.decode("utf-8", "llview-latin1")
+    return data.decode("utf-8", LENIENT)
 
 
 def decode_file(data: bytes) -> str:

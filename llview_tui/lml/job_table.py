@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from llview_tui.base.units import format_duration
 from llview_tui.lml.job_rows import JobRows, JobView, fold_key
-from llview_tui.lml.owners import shade_of
+from llview_tui.lml.owners import job_shade
 from llview_tui.lml.table import Cell, Column, Row, Table
 from llview_tui.model.attributes import TIME
 from llview_tui.model.elements import Job
@@ -119,7 +119,7 @@ class JobTable:
             job.key,
             [self._cell(column.name, job) for column in self.columns],
             marker,
-            shade_of(job.family),
+            job_shade(job),
             emphasised=job.user == self._user,
             nested=not fold and fold_key(job.family) in self._folds,
         )

@@ -3,7 +3,7 @@
 import zlib
 from typing import NamedTuple
 
-from llview_tui.model.elements import Job
+from llview_tui.model.elements import Job, Rgb
 
 #: LML's own convention for an idle element.
 EMPTY = "empty"
@@ -13,14 +13,20 @@ RESERVED = "reserved"
 UNAVAILABLE = "unavailable"
 DOWN = "down"
 UNKNOWN = "unknown"
+#: No data element covers it. Like the next, this is not a valid oid, so no object can have it.
+NOBODY = "(nobody)"
+#: It lies in an element of which the document gives only a summary.
+UNTOLD = "(untold)"
+
+#: A place in the palette, the name of a colour with a fixed meaning, or a document's own colour.
+Shade = int | str | Rgb
 
 
 class Group(NamedTuple):
     """Owners that share a colour and an entry in the legend."""
 
     label: str
-    #: A place in the palette, or the name of a colour with a fixed meaning.
-    shade: int | str
+    shade: Shade
 
 
 #: In the order in which they fill a block, after the jobs.
@@ -29,6 +35,8 @@ FIXED_GROUPS = {
     EMPTY: Group("idle", EMPTY),
     RESERVED: Group("reserved", RESERVED),
     UNKNOWN: Group("unknown", UNKNOWN),
+    NOBODY: Group("no owner given", UNKNOWN),
+    UNTOLD: Group("only summed up", UNKNOWN),
     UNAVAILABLE: Group("unavailable", UNAVAILABLE),
     DOWN: Group("down", DOWN),
 }
@@ -39,8 +47,12 @@ def shade_of(family: str) -> int:
     return int(family) if family.isdecimal() else zlib.crc32(family.encode())
 
 
+def job_shade(job: Job) -> Shade:
+    return job.colour or shade_of(job.family)
+
+
 def job_group(job: Job) -> Group:
-    return Group(f"{job.family} {job.name}", shade_of(job.family))
+    return Group(f"{job.family} {job.name}", job_shade(job))
 
 
 class Shades:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from llview_tui.lml.owners import Shade
+
 
 @dataclass(frozen=True)
 class Column:
@@ -35,7 +37,7 @@ class Row(NamedTuple):
     #: "active", "waiting", "paused", "done", "failed", "unknown", "folded" or "unfolded".
     marker: str = ""
     #: The object's colour, as in the node map.
-    shade: int | None = None
+    shade: Shade | None = None
     emphasised: bool = False
     nested: bool = False
 

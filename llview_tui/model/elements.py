@@ -12,6 +12,8 @@ from llview_tui.model.attributes import Attribute
 from llview_tui.model.idset import IdSet
 from llview_tui.model.status import FINISHED, JobStatus, Status
 
+Rgb = tuple[int, int, int]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Machine:
@@ -75,6 +77,8 @@ class Placement:
     nodes: str
     cpus: IdSet
     gpus: IdSet
+    #: How many CPUs, where that is known but not which. `cpus` is then empty.
+    cpu_count: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +88,12 @@ class JobDetail:
     #: Empty if the job holds nothing, or if the scheduler does not say which cores it holds.
     placements: tuple[Placement, ...] = ()
     attributes: tuple[Attribute, ...] = ()
+    #: It is from a published file, and the scheduler would tell more.
+    partial: bool = False
+
+    @property
+    def names_cores(self) -> bool:
+        return any(not placement.cpu_count for placement in self.placements)
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +151,12 @@ class Job:
     #: The id shared by the components of a heterogeneous job.
     het_id: str | None = None
     detail: JobDetail | None = None
+    #: Given by the document that it was read from.
+    colour: Rgb | None = None
+
+    @property
+    def inspected(self) -> bool:
+        return self.detail is not None and not self.detail.partial
 
     @property
     def label(self) -> str:

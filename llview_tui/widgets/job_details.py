@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from llview_tui.base.text import plural
 from llview_tui.lml.job_table import LOOKS, outcome
-from llview_tui.lml.owners import shade_of
+from llview_tui.lml.owners import job_shade
 from llview_tui.model.attributes import TIME
 from llview_tui.model.elements import Job
 from llview_tui.model.fields import Field, Fields
@@ -77,7 +77,7 @@ class JobDetails(Lines):
         job = shown.job
         marker, tone = LOOKS[job.status]
         state = outcome(job) if job.finished else job.state.lower().replace("_", " ")
-        mark = self.span(f" {MARKERS[marker]} ", self.look.colour_of(shade_of(job.family)))
+        mark = self.span(f" {MARKERS[marker]} ", self.look.colour_of(job_shade(job)))
         words = self.span(f"  {shown.tally or state}", "" if shown.tally else tone)
         name = fit(f"{fit(job.label, 24).rstrip()}  {job.name}", width - width_of([mark, words]))
         return [mark, self.span(name.rstrip(), bold=True), words]

@@ -1,6 +1,6 @@
 """Colours and glyphs. Without colour, the glyphs alone carry the meaning."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from rich.color import Color, blend_rgb
@@ -8,6 +8,8 @@ from rich.style import Style
 from textual.theme import Theme
 
 from llview_tui.lml import owners
+from llview_tui.lml.owners import Shade
+from llview_tui.model.elements import Rgb
 
 #: "lit" stands out among "dim" jobs, and "marked" among "plain" ones.
 Emphasis = Literal["plain", "lit", "dim", "marked"]
@@ -107,6 +109,18 @@ def _blend(colour: str, towards: str, amount: float) -> str:
     return blend_rgb(first, second, amount).hex
 
 
+def _brightness(colour: Rgb) -> float:
+    return 0.3 * colour[0] + 0.5 * colour[1] + 0.2 * colour[2]
+
+
+def _legible(colour: Rgb, palette: Palette) -> str:
+    """A document's colour as it is, unless it would pass for the background or for idle."""
+    text = "#{:02x}{:02x}{:02x}".format(*colour)
+    if palette is _LIGHT:
+        return _blend(text, "#000000", 0.35) if min(colour) > 200 else text
+    return _blend(text, "#ffffff", 0.4) if max(colour) < 100 else text
+
+
 class Look:
     def __init__(
         self, dark: bool, colour: bool, ascii: bool = False, true_colour: bool = True
@@ -116,9 +130,10 @@ class Look:
         self._dimming = 0.55 if true_colour else 0.42
         self.colour = colour
         self._ascii = ascii
-        self.style = cache(self._style)
-        self.cell = cache(self._cell)
-        self.tile = cache(self._tile)
+        self.style = lru_cache(4096)(self._style)
+        # A document may bring a colour for each of its jobs.
+        self.cell = lru_cache(4096)(self._cell)
+        self.tile = lru_cache(4096)(self._tile)
 
     def _style(self, tone: str = "", on: str = "background", bold: bool = False) -> Style:
         """`tone` is a field of the palette or a colour; `on` is a field of the palette."""
@@ -128,35 +143,42 @@ class Look:
         colour = getattr(self.palette, tone or "text", tone)
         return Style(color=colour, bgcolor=getattr(self.palette, on), bold=bold)
 
-    def reduce(self, shade: int | str) -> int | str:
-        return shade if isinstance(shade, str) else shade % len(self.palette.shades)
+    def reduce(self, shade: Shade) -> Shade:
+        return shade % len(self.palette.shades) if isinstance(shade, int) else shade
 
-    def colour_of(self, shade: int | str, emphasis: Emphasis = "plain") -> str:
+    def colour_of(self, shade: Shade, emphasis: Emphasis = "plain") -> str:
         if isinstance(shade, str):
             return str(getattr(self.palette, _BANDS[shade], _BANDS[shade]))
-        colour = self.palette.shades[shade % len(self.palette.shades)]
+        if isinstance(shade, int):
+            colour = self.palette.shades[shade % len(self.palette.shades)]
+        else:
+            colour = _legible(shade, self.palette)
         if emphasis == "marked":
             return _blend(colour, "#ffffff", 0.4)
         return (
             _blend(colour, self.palette.background, self._dimming) if emphasis == "dim" else colour
         )
 
-    def _cell(self, shade: int | str, emphasis: Emphasis, glyph: str) -> tuple[str, Style]:
+    def _cell(self, shade: Shade, emphasis: Emphasis, glyph: str) -> tuple[str, Style]:
         """The glyph and style for one cell of a block. Pass a reduced shade."""
         style = self.style(self.colour_of(shade, emphasis) if self.colour else "")
         if self._ascii or not self.colour:
             if isinstance(shade, str):
                 return _COLOURLESS_GLYPHS.get(shade) or _STATE_GLYPHS[shade], style
-            return {"dim": "░", "plain": "▓▒░"[shade % 3]}.get(emphasis, "█"), style
+            texture = (shade if isinstance(shade, int) else hash(shade)) % 3
+            return {"dim": "░", "plain": "▓▒░"[texture]}.get(emphasis, "█"), style
         if emphasis == "marked":
             return "▒", Style(color="#ffffff", bgcolor=self.colour_of(shade))
         return _STATE_GLYPHS.get(str(shade), "█" if emphasis == "lit" else glyph), style
 
-    def _tile(self, shade: int | str, emphasis: Emphasis) -> Style:
+    def _tile(self, shade: Shade, emphasis: Emphasis) -> Style:
         """For text on a block."""
         if not self.colour:
-            return Style(reverse=isinstance(shade, int), bold=emphasis in ("lit", "marked"))
-        faint = emphasis == "dim" and isinstance(shade, int)
+            return Style(reverse=not isinstance(shade, str), bold=emphasis in ("lit", "marked"))
+        faint = emphasis == "dim" and not isinstance(shade, str)
+        if isinstance(shade, tuple) and not faint:
+            ink = "#101010" if _brightness(shade) > 110 else "#ffffff"
+            return Style(color=ink, bgcolor=self.colour_of(shade, emphasis), bold=emphasis == "lit")
         ink = self.palette.dim if shade in (owners.EMPTY, "load-0") else self.palette.background
         return Style(
             color=self.palette.text if faint else ink,

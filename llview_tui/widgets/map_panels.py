@@ -12,7 +12,7 @@ from llview_tui.lml import owners
 from llview_tui.lml.cluster_display import NODE, NODE_GROUPS
 from llview_tui.lml.expander import Element, Part
 from llview_tui.lml.occupancy import Holding, Occupancies
-from llview_tui.lml.owners import Group, shade_of
+from llview_tui.lml.owners import Group, Shade, job_shade
 from llview_tui.model.elements import Node
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.model.status import Status
@@ -23,7 +23,7 @@ _FIXED_ORDER = list(NODE_GROUPS.values())
 
 
 class _Panel(Lines):
-    def swatch(self, shade: int | str) -> Segment:
+    def swatch(self, shade: Shade) -> Segment:
         glyph, style = self.look.cell(self.look.reduce(shade), "plain", "■")
         return Segment(f" {glyph} ", style)
 
@@ -111,7 +111,7 @@ class BlockFacts(_Panel):
         entries = [self._job(snapshot, one, gpus.get(one.owner), width) for one in holdings]
         entries += [
             [
-                self.swatch(shade_of(job.family)),
+                self.swatch(job_shade(job)),
                 self.span(f"{job.label} {job.user}, suspended ", "dim"),
             ]
             for job in snapshot.jobs_on(node)
@@ -142,7 +142,7 @@ class BlockFacts(_Panel):
             return [self.swatch(owners.OTHERS), self.span(f"{amount} in use by others ", "dim")]
         rest = f" {job.user}, {amount} "
         name = fit(f"{job.label} {job.name}", max(8, min(30, width - len(rest) - 3))).rstrip()
-        return [self.swatch(shade_of(job.family)), self.span(name), self.span(rest, "dim")]
+        return [self.swatch(job_shade(job)), self.span(name), self.span(rest, "dim")]
 
     def _group(self, snapshot: Snapshot, part: Part, width: int, height: int) -> list[Line]:
         nodes = [snapshot.nodes[name] for name in node_names(part) if name in snapshot.nodes]
@@ -160,7 +160,7 @@ class BlockFacts(_Panel):
         lines = [title, *self.flow(figures, width, 2)]
         jobs = {job.key: job for node in nodes for job in snapshot.jobs_on(node)}
         entries = [
-            [self.swatch(shade_of(job.family)), self.span(fit(f"{job.label} {job.name}", 19))]
+            [self.swatch(job_shade(job)), self.span(fit(f"{job.label} {job.name}", 19))]
             for job in nlargest(
                 height * (width // 22) + 1, jobs.values(), lambda job: job.cpus or 0
             )

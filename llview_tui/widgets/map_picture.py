@@ -13,7 +13,7 @@ from rich.style import Style
 from llview_tui.base.pacing import paced
 from llview_tui.lml.expander import Element, Part
 from llview_tui.lml.nodedisplay import NodeDisplay
-from llview_tui.lml.owners import Group
+from llview_tui.lml.owners import Group, Shade
 from llview_tui.lml.shares import shares
 from llview_tui.widgets.lines import Line, fit
 from llview_tui.widgets.look import Emphasis, Look
@@ -105,7 +105,7 @@ class _Brush:
         self._chosen: Emphasis = "lit" if dimmed else "marked"
         self._others: Emphasis = "dim" if dimmed else "plain"
 
-    def _shade(self, owner: str) -> tuple[int | str, Emphasis]:
+    def _shade(self, owner: str) -> tuple[Shade, Emphasis]:
         emphasis = self._chosen if owner in self._lit else self._others
         return self._look.reduce(self._group_of(owner).shade), emphasis
 

@@ -76,7 +76,7 @@ def make_job(
     job.holds_cpus = status is JobStatus.RUNNING or profile.state == "STOPPED"
     job.dependency = dependency
     job.detail = detail
-    job.array = job.het_id = None
+    job.array = job.het_id = job.colour = None
     if label != number:
         _read_label(job, label)
     return job
