@@ -3,15 +3,18 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from heapq import heappop, heappush
 from itertools import pairwise
 from typing import NamedTuple
 
 from llview_tui.base.pacing import paced
-from llview_tui.lml.nodedisplay import Data, NodeDisplay, Scheme
-from llview_tui.lml.owners import EMPTY, UNKNOWN
+from llview_tui.lml.nodedisplay import Arrangement, Data, NodeDisplay, Notes, Scheme
+from llview_tui.lml.owners import EMPTY, NOBODY, UNTOLD
 from llview_tui.model.idset import IdSet
 
 Usage = Mapping[str, int]
+
+_NO_NOTES = Notes()
 
 
 class Run(NamedTuple):
@@ -85,11 +88,15 @@ class Element(Part):
         # Not the parent itself: without cycles, an old tree is freed at once.
         self._prefix: str = parent.name if parent and parent.path and not scheme.whole_names else ""
         self.path: tuple[int, ...] = (*parent.path, position) if parent else ()
-        inherited = parent.owner if parent else UNKNOWN
-        #: Of whatever its children do not override.
-        self.owner: str = data.owner if data and data.owner else inherited
-        self._data = data
+        self.data = data
         self._offset = offset
+        #: Of whatever its children do not override.
+        self.owner: str = _owner(scheme, data, parent.owner if parent else NOBODY)
+        self.notes = data.notes if data and data.notes else _NO_NOTES
+        #: Its own, or that of the nearest element above that has one.
+        self.status: str = self.notes.status or (parent.status if parent else "")
+        above = parent.arrangement if parent else None
+        self.arrangement: Arrangement | None = above.of_child(self.id) if above else None
         self._runs: list[Run] | None = None
         self._children: dict[int, Element] = {}
         self._usage: Usage | None = None
@@ -120,7 +127,7 @@ class Element(Part):
 
     def runs(self) -> list[Run]:
         if self._runs is None:
-            below = self._data.children if self._data else ()
+            below = self.data.children if self.data else ()
             self._runs = _runs(self.scheme.children, below() if callable(below) else below)
         return self._runs
 
@@ -139,7 +146,7 @@ class Element(Part):
 
     def usage(self) -> Usage:
         if self._usage is None:
-            self._usage = _summary(self.scheme, self._data, self.owner) or self.usage_between(
+            self._usage = _summary(self.scheme, self.data, self.owner) or self.usage_between(
                 range(self.child_count)
             )
         return self._usage
@@ -152,9 +159,14 @@ class Element(Part):
             yield run, min(run.stop, window.stop) - max(run.start, window.start)
 
     def usage_between(self, window: range) -> Usage:
+        # A list of ids makes many runs of one kind. Descending into each would be exponential.
+        kinds: dict[tuple[int, int], tuple[Run, int]] = {}
+        for run, count in paced(self.runs_between(window)):
+            first, earlier = kinds.get(kind := (id(run.scheme), id(run.data)), (run, 0))
+            kinds[kind] = (first, earlier + count)
         total: dict[str, int] = {}
-        for run, count in paced(self.runs_between(window), 8):
-            owner = run.data.owner if run.data and run.data.owner else self.owner
+        for run, count in paced(kinds.values(), 8):
+            owner = _owner(run.scheme, run.data, self.owner)
             usage = _summary(run.scheme, run.data, owner) or self.child(run.start).usage()
             for oid, leaves in usage.items():
                 total[oid] = total.get(oid, 0) + leaves * count
@@ -213,17 +225,34 @@ class Span(Part):
 def expand(display: NodeDisplay) -> Element:
     """The element that stands for the whole machine."""
     scheme = Scheme("machine", (0,), display.scheme, names=(display.title,))
-    return Element(scheme, Data(IdSet((0,)), None, display.data))
+    root = Element(scheme, Data(IdSet((0,)), None, display.data))
+    root.arrangement = display.arrangement
+    return root
+
+
+def _owner(scheme: Scheme, data: Data | None, inherited: str) -> str:
+    if data is None:
+        return inherited
+    if data.usage is not None and not data.children and scheme.children:
+        # The tree was cut here, so a mixed element does not tell which of its parts is whose.
+        first, *others = _with_idle(data.usage, scheme.size)
+        return UNTOLD if others else first
+    return data.owner or inherited
+
+
+def _with_idle(usage: Usage, size: int) -> Usage:
+    idle = size - sum(usage.values())
+    return {**usage, EMPTY: usage.get(EMPTY, 0) + idle} if idle > 0 else usage
 
 
 def _summary(scheme: Scheme, data: Data | None, owner: str) -> Usage | None:
     """The usage of one element, if it can be told without descending."""
-    if data and data.usage is not None:
-        idle = scheme.size - sum(data.usage.values())
-        return {**data.usage, EMPTY: data.usage.get(EMPTY, 0) + idle} if idle > 0 else data.usage
-    if data and data.children and scheme.children:
-        return None
-    return {owner: scheme.size}
+    divided = bool(data and data.children and scheme.children)
+    usage = data.usage if data else None
+    # A summary that is too large for its element counts something other than leaves.
+    if usage is not None and (not divided or sum(usage.values()) <= scheme.size):
+        return _with_idle(usage, scheme.size)
+    return None if divided else {owner: scheme.size}
 
 
 def _claims(siblings: Sequence[Data]) -> list[tuple[int, int, Data]]:
@@ -232,11 +261,24 @@ def _claims(siblings: Sequence[Data]) -> list[tuple[int, int, Data]]:
     claims.sort(key=lambda claim: claim[0])
     if all(left[1] <= right[0] for left, right in pairwise(claims)):
         return claims
-    claims, taken = [], IdSet()
-    for data in siblings:
-        claims += [(start, stop, data) for start, stop in (data.ids - taken).spans()]
-        taken |= data.ids
-    return sorted(claims, key=lambda claim: claim[0])
+    return list(_first_claims(siblings, claims))
+
+
+def _first_claims(
+    siblings: Sequence[Data], claims: list[tuple[int, int, Data]]
+) -> Iterator[tuple[int, int, Data]]:
+    """Sweeps over sorted claims that overlap, keeping those that are open in a heap by rank."""
+    rank = {id(data): index for index, data in enumerate(siblings)}
+    opened: list[tuple[int, int]] = []
+    waiting = claims[::-1]
+    for start, stop in pairwise(sorted({edge for claim in claims for edge in claim[:2]})):
+        while waiting and waiting[-1][0] <= start:
+            _, end, data = waiting.pop()
+            heappush(opened, (rank[id(data)], end))
+        while opened and opened[0][1] <= start:
+            heappop(opened)
+        if opened:
+            yield start, stop, siblings[opened[0][0]]
 
 
 def _runs(schemes: Sequence[Scheme], siblings: Sequence[Data]) -> list[Run]:

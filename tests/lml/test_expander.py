@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from llview_tui.lml.expander import expand
 from llview_tui.lml.nodedisplay import Data, NodeDisplay, Scheme
+from llview_tui.lml.owners import NOBODY
 from llview_tui.model.idset import IdSet
 
 ranges = st.builds(lambda a, n, step: range(a, a + n * step, step), *[st.integers(1, 3)] * 3)
@@ -23,7 +24,7 @@ def data(depth):
     return st.lists(st.builds(Data, chosen, st.sampled_from([None, *"abc"]), below), max_size=3)
 
 
-def every_leaf(siblings, claims, name="", owner="unknown"):
+def every_leaf(siblings, claims, name="", owner=NOBODY):
     """The rules of LML, by plain enumeration."""
     for scheme in siblings:
         for id in scheme.ids:

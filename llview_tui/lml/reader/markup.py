@@ -262,7 +262,11 @@ def _hand_over(tags: list[Tag], takers: Mapping[str, Callable[[Tag], bool]]) -> 
 
 
 def _find_root(top: Tag) -> Tag:
-    root = next(top.iter(*("{*}" + name for name in _ROOTS)), None)
+    if name_of(top) in _ROOTS:
+        return top
+    # A target configuration of PTP has many a `layout` for its dialogs, and ours in `monitor-data`.
+    places = top.iter("{*}monitor-data")
+    root = next((tag for place in places for tag in children(place, "layout")), None)
     if root is None:
         raise DocumentError(f"it is not LML: its root is <{name_of(top)}>", top.sourceline)
     return root
