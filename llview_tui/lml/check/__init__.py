@@ -1,0 +1,1 @@
+"""Checks an LML document against the format's rules, and against an XSD if one is given."""
