@@ -24,11 +24,10 @@ from llview_tui.base import pacing
 from llview_tui.base.config import Appearance
 from llview_tui.base.errors import NoSchedulerError
 from llview_tui.base.text import visible
-from llview_tui.lml.usagebar import usage_bar
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.monitor.background import BackgroundMonitor
 from llview_tui.monitor.state import State
-from llview_tui.screens import keys, status
+from llview_tui.screens import keys, pages, status
 from llview_tui.screens.jobs import JobsTab
 from llview_tui.screens.session import Session
 from llview_tui.screens.tab import Tab, drained
@@ -38,9 +37,10 @@ from llview_tui.widgets.latest import Latest
 from llview_tui.widgets.look import THEMES
 
 if TYPE_CHECKING:
+    from llview_tui.screens.document.tab import DocumentTab
     from llview_tui.screens.nodes import NodesTab
+    from llview_tui.screens.replay import ReplayBar
 
-_TABS = ("Jobs", "Nodes")
 _PRESSES = (events.Key, events.MouseDown, events.MouseScrollDown, events.MouseScrollUp)
 _TICK_SECONDS = 2.5
 _FIRST_ANSWER_SECONDS = 0.25
@@ -58,9 +58,23 @@ class LlviewApp(App[None]):
     BINDINGS = [
         Binding("1", "show_tab(0)", "Jobs", priority=True),
         Binding("2", "show_tab(1)", "Nodes", priority=True),
+        Binding("3", "show_tab(2)", "A document's overview", priority=True),
         Binding("r", "refresh_now", "Refresh now", priority=True),
-        Binding("p", "toggle_polling", "Switch polling off or on", priority=True),
+        Binding(
+            "p", "toggle_polling", "Polling off or on; play or stop a recording", priority=True
+        ),
         Binding("t", "toggle_theme", "Light or dark", priority=True),
+        Binding(
+            "left_square_bracket", "replay('step', -1)", "One step back in time", priority=True
+        ),
+        Binding("right_square_bracket", "replay('step', 1)", "One step forward", priority=True),
+        Binding(
+            "left_curly_bracket", "replay('leap', -1)", "A tenth of the way back", priority=True
+        ),
+        Binding("right_curly_bracket", "replay('leap', 1)", "A tenth forward", priority=True),
+        Binding("less_than_sign", "replay('speed', -1)", "Play slower", priority=True),
+        Binding("greater_than_sign", "replay('speed', 1)", "Play faster", priority=True),
+        Binding("T", "replay('time', 0)", "Go to a time", priority=True),
         Binding("question_mark", "help", "List the keys", priority=True),
         Binding("ctrl+p", "command_palette", "Find a command", priority=True),
         Binding("ctrl+z", "suspend_process", "Suspend to the shell", priority=True),
@@ -90,7 +104,12 @@ class LlviewApp(App[None]):
         self._usage, self._hints = UsageLine(), KeyHints()
         self.jobs = JobsTab(self.session, only_mine)
         self.nodes: NodesTab | None = None
+        self.document: DocumentTab | None = None
         self.tab: Tab = self.jobs
+        self._pages: Sequence[pages.Page] = (pages.JOBS, pages.NODES)
+        self._page = 0
+        self._has_document = False
+        self._timeline: ReplayBar | None = None
         self._summariser = Latest(self._usage, self._usage.show)
         self._summarised: Snapshot | None = None
         self._offered: object = None
@@ -123,12 +142,12 @@ class LlviewApp(App[None]):
         self.session.monitor.wait_for_answer(_FIRST_ANSWER_SECONDS)
         yield from (self._header, self._notice, self._usage, self.jobs, self._hints)
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self.jobs.take_focus()
         self.session.monitor.attach(partial(self.call_later, self._update), self._ask)
-        self.set_interval(_TICK_SECONDS, self._update)
+        self.set_interval(_TICK_SECONDS, partial(self.call_later, self._update))
         self.set_interval(5, pacing.collect_garbage_if_idle)
-        self._update()
+        await self._update()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, _PRESSES) and not event.is_forwarded:
@@ -145,28 +164,58 @@ class LlviewApp(App[None]):
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for node in (self.tab, self):
             for binding in keys.own_bindings(type(node)):
-                if binding.action not in ("enter", "back", "command_palette", "quit"):
+                obvious = binding.action in ("enter", "back", "command_palette", "quit")
+                if not obvious and self._applies(binding):
                     run = partial(self.run_action, binding.action, node)
                     yield SystemCommand(binding.description, keys.key_names(binding)[0], run)
         for title, command in self.tab.commands():
             yield SystemCommand(title, "", command)
 
-    async def action_show_tab(self, index: int) -> None:
-        # A move of the cursor just before this key may not have been noted yet.
-        await drained(self.tab.main)
-        await drained(self.tab)
-        if index == 1 and self.nodes is None:
-            from llview_tui.screens.nodes import NodesTab
+    def _applies(self, binding: Binding) -> bool:
+        if binding.action.startswith("replay"):
+            return self.session.monitor.state.replay is not None
+        return binding.action != "show_tab(2)" or len(self._pages) > 2
 
-            self.nodes = NodesTab(self.session)
-            self.jobs.display = False
-            await self.mount(self.nodes, after=self.jobs)
-        self.tab = self.nodes if index == 1 and self.nodes else self.jobs
-        for tab in filter(None, (self.jobs, self.nodes)):
-            tab.display = tab is self.tab
+    async def action_show_tab(self, index: int) -> None:
+        if index < len(self._pages):
+            # A move of the cursor just before this key may not have been noted yet.
+            await drained(self.tab.main)
+            await drained(self.tab)
+            await self._show_page(index)
+            await self._update()
+
+    async def _show_page(self, index: int) -> None:
+        self._page, page = index, self._pages[index]
+        self.tab.display = False
+        self.tab = await self._tab_for(page)
+        self.tab.display = True
+        if self.document and page.view:
+            self.document.update(self.session.monitor.state)
+            await self.document.open(page.view)
         self.tab.take_focus()
         self.tab.shown()
-        self._update()
+
+    async def _tab_for(self, page: pages.Page) -> Tab:
+        """The code of each is loaded only when it is first shown."""
+        if page.view:
+            if self.document is None:
+                from llview_tui.screens.document.tab import DocumentTab
+
+                self.document = DocumentTab(self.session)
+                await self.mount(self.document, after=self.jobs)
+            return self.document
+        if page == pages.NODES:
+            if self.nodes is None:
+                from llview_tui.screens.nodes import NodesTab
+
+                self.nodes = NodesTab(self.session)
+                await self.mount(self.nodes, after=self.jobs)
+            return self.nodes
+        return self.jobs
+
+    def action_replay(self, move: str, amount: int) -> None:
+        if self._timeline and self._timeline.display:
+            self._timeline.steer(move, amount)
 
     def action_refresh_now(self) -> None:
         wait, state = self.session.monitor.refresh() - time.time(), self.session.monitor.state
@@ -176,7 +225,10 @@ class LlviewApp(App[None]):
             )
 
     def action_toggle_polling(self) -> None:
-        self.session.monitor.set_paused(not self.session.monitor.state.paused)
+        if self.session.monitor.state.replay:
+            self.action_replay("play", 0)
+        else:
+            self.session.monitor.set_paused(not self.session.monitor.state.paused)
 
     def action_toggle_theme(self) -> None:
         name = "light" if self.current_theme.dark else "dark"
@@ -187,8 +239,8 @@ class LlviewApp(App[None]):
         from llview_tui.screens.dialogs import HelpDialog
 
         sections = {
-            "This tab": keys.describe_keys(type(self.tab), type(self.tab.main)),
-            "Everywhere": keys.describe_keys(LlviewApp),
+            "This tab": keys.describe_keys(*self.tab.key_owners()),
+            "Everywhere": keys.describe_keys(LlviewApp, only=self._applies),
             "Filters": [*keys.FILTER_HELP, ("Fields", " ".join(f.name for f in self.tab.fields()))],
         }
         self.push_screen(HelpDialog(sections))
@@ -209,26 +261,53 @@ class LlviewApp(App[None]):
     def on_tab_hints_changed(self) -> None:
         self._hints.show(self.tab.hints())
 
+    async def on_tab_page_wanted(self, event: Tab.PageWanted) -> None:
+        await self.action_show_tab(event.index)
+
     async def on_nodes_tab_jobs_wanted(self, event: "NodesTab.JobsWanted") -> None:
         await self.jobs.show_matching(event.filter)
         await self.action_show_tab(0)
 
-    def _update(self) -> None:
-        state = self.session.monitor.state
-        active = 0 if self.tab is self.jobs else 1
+    async def _update(self) -> None:
+        state, now = self.session.monitor.state, time.time()
+        await self._follow_pages(state)
+        await self._follow_replay(state)
+        titles = tuple(page.title for page in self._pages)
         self._header.show(
-            Heading(status.places(state), _TABS, active, *status.ages(state, time.time()))
+            Heading(status.places(state), titles, self._page, *status.ages(state, now))
         )
-        self._notice.show(status.notice(state))
+        self._notice.show(status.notice(state, now))
         self._hints.show(self.tab.hints())
-        for tab in filter(None, (self.jobs, self.nodes)):
+        for tab in filter(
+            None, (self.jobs if pages.JOBS in self._pages else None, self.nodes, self.document)
+        ):
             tab.update(state)
         if state.jobs_taken is not None and state.snapshot is not self._summarised:
             self._summarised = state.snapshot
-            self._summariser.request(lambda: UsageLine.condensed(usage_bar(state.snapshot)))
-        for warning in (*self._warnings, *state.warnings):
+            self._summariser.request(lambda: UsageLine.condensed(status.summary(state)))
+        for warning in (*self._warnings, *status.warnings(state)):
             self._warn(warning)
         self._offer_sources(state)
+
+    async def _follow_pages(self, state: State) -> None:
+        """A document has its own tabs, and its next version may have others."""
+        earlier, self._pages = self._pages[self._page], pages.pages(state)
+        index = min(self._page, len(self._pages) - 1)
+        if state.edition and not self._has_document:
+            self._has_document, index = True, self._page or pages.first_with_content(state)
+        if index != self._page or self._pages[index] != earlier:
+            await self._show_page(index)
+
+    async def _follow_replay(self, state: State) -> None:
+        if state.replay and self._timeline is None:
+            from llview_tui.screens.replay import ReplayBar
+
+            self._timeline = ReplayBar(self.session)
+            await self.mount(self._timeline, before=self._hints)
+        if self._timeline:
+            self._timeline.display = state.replay is not None
+            if state.replay:
+                self._timeline.follow(state.replay)
 
     def _offer_sources(self, state: State) -> None:
         """Where there is no batch system, and again if the host that was then typed fails."""

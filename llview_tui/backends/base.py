@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Generic, TypeVar
 
 from llview_tui.backends.commands import Commands
+from llview_tui.base.errors import LlviewError
 from llview_tui.model.elements import Job, JobDetail, Machine, Node, Queue
 
 T = TypeVar("T")
@@ -16,6 +17,10 @@ class Listing(Generic[T]):
     items: list[T]
     #: When the scheduler said so. Under a site's limit, that can be well before we asked.
     taken: float
+    #: When other users' jobs were listed, where those come from a published file.
+    others_taken: float | None = None
+    #: Why other users' jobs are old or, without `others_taken`, missing.
+    problem: LlviewError | None = None
 
 
 @dataclass
@@ -38,7 +43,9 @@ class Backend(ABC):
     #: False if the listings never change, so that there is nothing to poll.
     live: ClassVar[bool] = True
     #: Whether `inspect` tells more than `jobs` does.
-    can_inspect: ClassVar[bool] = False
+    can_inspect: bool = False
+    #: Whether it does so only for the user's jobs, and those one at a time.
+    inspects_only_own: ClassVar[bool] = False
 
     @abstractmethod
     async def machine(self) -> Machine: ...
@@ -59,6 +66,15 @@ class Backend(ABC):
         With `at_once` the queue is small enough to ask about all of it in one call.
         """
         return {}
+
+    def lacks(self, what: str) -> str:
+        """A sentence if "jobs", "nodes" or "queues" are not in the source, which is not the same
+        as a cluster that has none."""
+        return ""
+
+    def remarks(self) -> list[str]:
+        """What to tell the user along with the last listing, such as that it is old."""
+        return []
 
 
 class SchedulerBackend(Backend):

@@ -26,6 +26,11 @@ class Commands:
         """Whether a minimum interval applies, so that an answer may be an earlier call's."""
         return self._gate is not None
 
+    @property
+    def shares_all_jobs(self) -> bool:
+        """Whether the one listing that a limit allows has to serve every instance's needs."""
+        return self.limited and not self._config.published.in_use
+
     async def which(self, program: str) -> str | None:
         return await self.transport.which(self._path(program))
 

@@ -40,6 +40,10 @@ class SavedBackend(Backend):
     async def queues(self) -> Listing[Queue]:
         return Listing([queue for part in self._parts for queue in part.queues], self._taken)
 
+    def lacks(self, what: str) -> str:
+        saved = any(getattr(part, what) for part in self._parts)
+        return "" if saved else f"The --input files hold no {what}."
+
 
 def _read(path: Path, readers: Sequence[type[SchedulerBackend]]) -> tuple[str, SavedListing]:
     text = _read_text(path)

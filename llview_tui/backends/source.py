@@ -35,6 +35,12 @@ class Source:
     ssh_client: str = "auto"
     backend: str | None = None
     inputs: tuple[Path, ...] = ()
+    #: An LML file or a folder of them, on the SSH host if there is one. "-" is standard input.
+    lml: str | None = None
+    #: In such a folder, the time to show instead of the latest.
+    at: float | None = None
+    #: Standard input, if it had to be read before the terminal could take its place.
+    piped: bytes | None = field(default=None, repr=False)
     demo: DemoSize | None = None
     #: The user's file, its profile and the flags, weakest first. The site's go before them.
     settings: tuple[Settings, ...] = field(default=(), compare=False)
@@ -74,7 +80,7 @@ class Connection:
         path = host.env.get(paths.SITE_CONFIG_VARIABLE) or paths.SITE_CONFIG
         site = await _read_site_config(self.transport, path)
         config = _checked(combine(site.settings if site else {}, *source.settings))
-        backend = await self._choose_backend(Commands(self.transport, host, config))
+        backend = await self._open_backend(Commands(self.transport, host, config), config)
         return Cluster(backend, config, path if site else None, site.warnings if site else ())
 
     def allow_login(self) -> None:
@@ -110,7 +116,24 @@ class Connection:
         backend = SavedBackend(source.inputs, readers, host.user)
         return Cluster(backend, _checked(combine(*source.settings)))
 
-    async def _choose_backend(self, commands: Commands) -> Backend:
+    async def _open_backend(self, commands: Commands, config: Config) -> Backend:
+        source = self.source
+        if source.lml is None and not config.published.in_use:
+            return await self._find_scheduler(commands)
+        from llview_tui.backends.lml.backend import LmlBackend
+        from llview_tui.backends.lml.files import Files, LocalFiles, RemoteFiles
+        from llview_tui.backends.lml.follower import Follower
+        from llview_tui.backends.lml.published import PublishedBackend
+
+        files: Files = LocalFiles(source.piped)
+        if source.ssh:
+            files = RemoteFiles(commands.transport, source.ssh, config.polling.timeout_seconds)
+        if source.lml is not None:
+            return LmlBackend(Follower(files, source.lml), commands.host.user, source.at)
+        scheduler = await self._find_scheduler(commands)
+        return PublishedBackend(scheduler, Follower(files, config.published.file))
+
+    async def _find_scheduler(self, commands: Commands) -> Backend:
         if self.source.backend:
             return registry.backend_named(self.source.backend)(commands)
         for backend in registry.all_backends():
@@ -125,7 +148,7 @@ class Connection:
         raise NoSchedulerError(
             f"No batch system was found on {commands.host.name} "
             f"(looked for {', '.join(registry.backend_names())})",
-            "Load its module, reach a cluster with --ssh HOST, or try --demo.",
+            "Load its module, use --ssh HOST or --lml FILE, or try --demo.",
         )
 
 

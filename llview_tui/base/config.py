@@ -30,6 +30,18 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Published:
+    """An LML file on the cluster, from which all but the user's own jobs are read."""
+
+    file: str = ""
+    enabled: bool = True
+
+    @property
+    def in_use(self) -> bool:
+        return self.enabled and bool(self.file)
+
+
+@dataclass(frozen=True)
 class Appearance:
     #: Empty for the one that was last chosen with a key.
     theme: str = ""
@@ -40,6 +52,7 @@ class Appearance:
 class Config:
     polling: Polling = Polling()
     limits: Limits = Limits()
+    published: Published = Published()
     ui: Appearance = Appearance()
     #: Program name -> path on the cluster.
     commands: Mapping[str, str] = field(default_factory=dict)
@@ -87,6 +100,7 @@ _PER_CLUSTER: Settings = {
         "timeout_seconds": _number(1),
     },
     "limits": {"min_interval_seconds": _number(0)},
+    "published": {"file": _TEXT, "enabled": _FLAG},
     "commands": {_ANY_KEY: _TEXT},
     "racks": {_ANY_KEY: _TEXT},
 }
@@ -96,6 +110,7 @@ _SOURCE: Settings = {
     "ssh_client": _one_of("auto", "asyncssh", "system"),
     "backend": _TEXT,
     "input": _TEXTS,
+    "lml": _TEXT,
     "demo": _FLAG,
 }
 SCHEMA: Settings = {
@@ -155,6 +170,7 @@ def combine(*layers: Settings) -> Config:
     return Config(
         polling=Polling(**section("polling")),
         limits=Limits(max(intervals, default=0)),
+        published=Published(**section("published")),
         ui=Appearance(**section("ui")),
         commands=section("commands"),
         # Two sets of racks cannot be mixed: they would claim the same nodes.

@@ -33,7 +33,15 @@ class DocumentError(LlviewError):
         self.line = line
 
     def of_file(self, name: str) -> "InputError":
-        return InputError(f"{name}{f', line {self.line}' if self.line else ''}: {self.cause}")
+        return InputError(f"{name}{f', {at_line(self.line)}' if self.line else ''}: {self.cause}")
+
+
+#: libxml2 keeps an element's line in 16 bits. Beyond that, it may know no better than this.
+LAST_COUNTED_LINE = 65_535
+
+
+def at_line(line: int) -> str:
+    return f"line {line}" + " or later" * (line == LAST_COUNTED_LINE)
 
 
 class SchedulerError(LlviewError):

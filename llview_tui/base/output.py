@@ -36,7 +36,7 @@ def _csv_value(value: object) -> object:
 
 def write_csv(keys: Sequence[str], records: Iterable[Mapping[str, object]], out: TextIO) -> None:
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(keys)
+    writer.writerow(map(_csv_value, keys))
     writer.writerows([_csv_value(record[key]) for key in keys] for record in records)
 
 
@@ -52,9 +52,10 @@ def write_table(
 
     Very long values are cut, except in the first column, which names the row, and in the last.
     """
-    lines = [titles]
-    for first, *middle, last in rows:
-        lines.append([visible(first), *map(_cut, middle), visible(last)])
+    lines = [list(map(_cut, titles))]
+    for row in rows:
+        ends = (0, len(row) - 1)
+        lines.append([visible(cell) if i in ends else _cut(cell) for i, cell in enumerate(row)])
     widths = [max(map(cell_len, cells)) for cells in zip(*lines, strict=True)]
     for line in lines:
         cells = []

@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 SITE_CONFIG = "/etc/llview-tui/config.toml"
 SITE_CONFIG_VARIABLE = "LLVIEW_TUI_SITE_CONFIG"
@@ -32,11 +34,19 @@ def make_private_folder(folder: Path) -> Path:
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """Write a private file so that a reader on any host sees all of the old or all of the new."""
-    temporary = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextlib.contextmanager
+def replacing(path: Path, mode: int = 0o600) -> Iterator[BinaryIO]:
+    """Write a file so that a reader on any host sees all of the old or all of the new."""
+    temporary = path.with_name(f".{path.name[:100]}.{os.urandom(6).hex()}")
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
+            yield file
+            if mode != 0o600:
+                os.fchmod(file.fileno(), mode)
         temporary.replace(path)
     finally:
         with contextlib.suppress(OSError):

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from llview_tui.backends.base import Backend
+from llview_tui.backends.base import Backend, Listing
 from llview_tui.backends.source import Connection, Source
 from llview_tui.base.config import read_user_config
 from llview_tui.base.errors import LlviewError, QueryError, SchedulerError
@@ -46,11 +46,15 @@ class Found:
     needs_all_jobs: bool = True
 
 
-def listing_options(command: F) -> F:
+def format_option(command: F) -> F:
     formats = click.Choice(["table", "json", "csv"])
-    command = click.option(
-        "--format", "form", type=formats, default="table", help="Default: table."
-    )(command)
+    return click.option("--format", "form", type=formats, default="table", help="Default: table.")(
+        command
+    )
+
+
+def listing_options(command: F) -> F:
+    command = format_option(command)
     command = click.option(
         "--filter", "query", default="", metavar="QUERY", help="Such as 'user:ada cpus>64'."
     )(command)
@@ -65,8 +69,8 @@ def jobs(me: bool, finished: bool, **options: Any) -> None:
     """List everyone's unfinished jobs."""
 
     async def find(backend: Backend) -> Found:
-        listing = await backend.jobs(mine=me)
-        _warn_if_not_saved(backend, "jobs of yours" if me else "jobs", listing.items)
+        listing = await _jobs(backend, me)
+        _warn_if_lacking(backend, "jobs")
         asked = Query(options["query"], job_fields(0)).asks_for(*OUTCOME_FIELDS)
         everything = finished or asked or not backend.live
         listed = [job for job in by_key(listing.items).values() if everything or not job.finished]
@@ -83,15 +87,15 @@ def nodes(me: bool, **options: Any) -> None:
     """List the nodes, with their load and their jobs."""
 
     async def find(backend: Backend) -> Found:
-        all_jobs, all_nodes = await backend.jobs(), await backend.nodes()
-        _warn_if_not_saved(backend, "nodes", all_nodes.items)
+        all_jobs, all_nodes = await _jobs(backend), await backend.nodes()
+        _warn_if_lacking(backend, "nodes")
         snapshot = _snapshot(all_jobs.items, all_nodes.items)
         listed = [
             node
             for node in snapshot.nodes.values()
             if not me or any(job.user == backend.user for job in snapshot.jobs_on(node))
         ]
-        return Found(node_fields(snapshot), listed, min(all_jobs.taken, all_nodes.taken))
+        return Found(node_fields(snapshot), listed, all_jobs.taken)
 
     _list(find, node_fields(Snapshot()), _NODE_COLUMNS, **options)
 
@@ -103,14 +107,14 @@ def queues(me: bool, **options: Any) -> None:
     """List the queues, or partitions."""
 
     async def find(backend: Backend) -> Found:
-        all_jobs, all_queues = await backend.jobs(), await backend.queues()
-        _warn_if_not_saved(backend, "queues", all_queues.items)
+        all_jobs, all_queues = await _jobs(backend), await backend.queues()
+        _warn_if_lacking(backend, "queues")
         snapshot = _snapshot(all_jobs.items, await _nodes_if_allowed(backend))
         own = [job for job in snapshot.jobs.values() if job.user == backend.user]
         used = {name for job in own if not job.finished for name in job.queues}
         listed = [q for q in by_key(all_queues.items).values() if not me or q.name in used]
         fields = queue_fields(snapshot)
-        if not (backend.live or all_jobs.items):
+        if backend.lacks("jobs"):
             fields = _blanked(fields, "running", "pending")
         return Found(fields, listed, all_jobs.taken)
 
@@ -131,10 +135,17 @@ async def _nodes_if_allowed(backend: Backend) -> list[Node]:
         return []
 
 
-def _warn_if_not_saved(backend: Backend, what: str, items: Sequence[object]) -> None:
+async def _jobs(backend: Backend, mine: bool = False) -> Listing[Job]:
+    listing = await backend.jobs(mine)
+    if listing.problem and listing.others_taken is None:
+        raise listing.problem
+    terminal.warn([str(listing.problem)] if listing.problem else [])
+    return listing
+
+
+def _warn_if_lacking(backend: Backend, what: str) -> None:
     """An empty table would pass for an empty cluster, when the wrong file was given."""
-    if not (backend.live or items):
-        terminal.warn([f"The --input files hold no {what}."])
+    terminal.warn(filter(None, [backend.lacks(what)]))
 
 
 def _blanked(fields: Fields, *names: str) -> Fields:
@@ -159,8 +170,10 @@ async def _ask_source(source: Source, find: Finder) -> Found | LlviewError:
         await connection.close()
     if machine.hides_jobs and found.needs_all_jobs:
         terminal.warn([f"{machine.name} may hide other users' jobs."])
-    if cluster.backend.live and found.taken < began - _WORTH_MENTIONING_SECONDS:
-        limit, age = cluster.config.limits.min_interval_seconds, time.time() - found.taken
+    terminal.warn(cluster.backend.remarks())
+    limit, age = cluster.config.limits.min_interval_seconds, time.time() - found.taken
+    asked = cluster.backend.live and source.lml is None
+    if limit and asked and found.taken < began - _WORTH_MENTIONING_SECONDS:
         terminal.warn([f"This listing is {age:.0f} s old: one call is allowed every {limit:g} s."])
     return replace(found, cluster=source.name or machine.name)
 

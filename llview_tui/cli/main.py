@@ -13,6 +13,7 @@ from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import visible
 from llview_tui.cli.doctor import doctor
 from llview_tui.cli.listings import jobs, nodes, queues
+from llview_tui.cli.lml import lml
 from llview_tui.cli.sources import source_options
 from llview_tui.cli.tui import run_interface
 
@@ -21,7 +22,7 @@ _PROGRAM = "llview-tui"
 
 @click.group(
     invoke_without_command=True,
-    commands=[jobs, nodes, queues, doctor],
+    commands=[jobs, nodes, queues, lml, doctor],
     subcommand_metavar="[COMMAND [OPTIONS]]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

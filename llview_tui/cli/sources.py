@@ -13,6 +13,7 @@ from llview_tui.backends.source import DemoSize, Source
 from llview_tui.base.config import ConfigFile, Settings, read_user_config
 from llview_tui.base.errors import ConfigError, LlviewError
 from llview_tui.base.paths import config_file
+from llview_tui.base.units import parse_period
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,6 +30,10 @@ def _complete_cluster(context: click.Context, option: click.Parameter, start: st
 
 def _complete_backend(context: click.Context, option: click.Parameter, start: str) -> list[str]:
     return [name for name in registry.backend_names() if name.startswith(start)]
+
+
+def _time(text: str) -> float:
+    return parse_period(text)[1]
 
 
 _OPTIONS = (
@@ -53,6 +58,14 @@ _OPTIONS = (
         metavar="FILE",
         help="Read the saved output of the scheduler's commands. Repeatable.",
     ),
+    click.option(
+        "--lml",
+        type=click.Path(readable=False),
+        metavar="FILE",
+        help="An LML file, a folder of them, or - for standard input.",
+    ),
+    click.option("--at", type=_time, metavar="TIME", help="In an --lml folder, this moment."),
+    click.option("--no-lml", is_flag=True, help="Ask the scheduler, not the site's LML file."),
     click.option("--demo", is_flag=True, help="A simulated cluster."),
     click.option("--demo-nodes", type=click.IntRange(1, 50_000), metavar="N", help="Its nodes."),
     click.option("--demo-jobs", type=click.IntRange(0, 500_000), metavar="N", help="Its jobs."),
@@ -88,6 +101,9 @@ def choose_sources(
     ssh_client: str | None,
     backend: str | None,
     inputs: tuple[Path, ...],
+    lml: str | None,
+    at: float | None,
+    no_lml: bool,
     demo: bool,
     demo_nodes: int | None,
     demo_jobs: int | None,
@@ -96,29 +112,40 @@ def choose_sources(
 ) -> list[Source]:
     """`polling` holds what a command's own flags say of that section."""
     demo = demo or demo_nodes is not None or demo_jobs is not None
-    if demo and (ssh or inputs or backend or clusters):
+    if demo and (ssh or inputs or backend or clusters or lml):
         raise click.UsageError("--demo goes with no other source.")
     if inputs and (ssh or clusters):
         raise click.UsageError("--input reads files on this host; leave out --ssh and --cluster.")
+    if lml is not None and (inputs or backend or no_lml):
+        raise click.UsageError("--lml goes with none of --input, --backend and --no-lml.")
+    if lml == "" or (lml == "-" and (ssh or clusters)):
+        raise click.UsageError("--lml needs a file's name, or - without --ssh and --cluster.")
     if backend:
         try:
             registry.backend_named(backend)
         except LlviewError as error:
             raise click.UsageError(str(error)) from None
-    if not (ssh or inputs or demo or clusters) and "default_cluster" in user.settings:
+    if not (ssh or inputs or demo or clusters or lml) and "default_cluster" in user.settings:
         clusters = (user.settings["default_cluster"],)
     here = Source(inputs=inputs, settings=(user.settings,))
     if demo:
         here = replace(here, demo=DemoSize(demo_nodes or DemoSize().nodes, demo_jobs))
     sources = [_profile(user.settings, name) for name in dict.fromkeys(clusters)]
     sources += [replace(here, ssh=host) for host in dict.fromkeys(ssh)]
-    flags = {"polling": {**(polling or {}), **({"timeout_seconds": timeout} if timeout else {})}}
+    if at and not all(lml or source.lml for source in sources or [here]):
+        raise click.UsageError("--at needs a folder of LML files, given with --lml.")
+    flags = {
+        "polling": {**(polling or {}), **({"timeout_seconds": timeout} if timeout else {})},
+        "published": {"enabled": False} if no_lml else {},
+    }
     return [
         replace(
             source,
             ssh_config=ssh_config or source.ssh_config,
             ssh_client=ssh_client or source.ssh_client,
             backend=backend or source.backend,
+            lml=lml or source.lml,
+            at=at,
             settings=(*source.settings, flags),
         )
         for source in sources or [here]
@@ -135,6 +162,7 @@ def _profile(settings: Settings, name: str) -> Source:
     def path(text: str) -> Path:
         return config_file().parent / os.path.expanduser(text)  # noqa: PTH111 (never raises)
 
+    lml = profile.get("lml")
     return Source(
         name=name,
         ssh=profile.get("ssh"),
@@ -142,6 +170,7 @@ def _profile(settings: Settings, name: str) -> Source:
         ssh_client=profile.get("ssh_client", "auto"),
         backend=profile.get("backend"),
         inputs=tuple(map(path, profile.get("input", ()))),
+        lml=str(path(lml)) if lml and "ssh" not in profile else lml,
         demo=DemoSize() if profile.get("demo") else None,
         settings=(settings, profile),
     )

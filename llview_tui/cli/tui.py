@@ -15,11 +15,23 @@ from llview_tui.cli.sources import choose_sources
 from llview_tui.monitor.background import BackgroundMonitor
 
 
+def _take_standard_input() -> bytes:
+    """Reads the document, and puts the keyboard where the pipe was."""
+    from llview_tui.backends.lml.files import read_standard_input
+
+    piped = read_standard_input()
+    # Not /dev/tty, which some systems cannot poll. A terminal is open for reading as well.
+    os.dup2(sys.stdout.fileno(), sys.stdin.fileno())
+    return piped
+
+
 def run_interface(me: bool, no_poll: bool, plain: bool, theme: str | None, **options: Any) -> None:
     user = read_user_config()
     source, *others = choose_sources(user, {"enabled": False} if no_poll else {}, **options)
     if others:
         raise click.UsageError("The interface shows one cluster at a time.")
+    if source.lml == "-" and sys.stdout.isatty():
+        source = replace(source, piped=_take_standard_input())
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.UsageError("The interface needs a terminal. In a script, use: llview-tui jobs")
     tune_interpreter()

@@ -78,7 +78,7 @@ def _grouper(
     return group_of
 
 
-def _shape(node: Node) -> tuple[int, int]:
+def node_shape(node: Node) -> tuple[int, int]:
     """A node of unknown size gets one core, so that it can be seen."""
     return node.cpus or 1, node.gpus or 0
 
@@ -92,7 +92,7 @@ def _leaf_schemes(cpus: int, gpus: int) -> tuple[Scheme, ...]:
 
 def _node_schemes(nodes: Sequence[Node]) -> tuple[Scheme, ...]:
     schemes, first = [], 0
-    for shape, alike in groupby(nodes, _shape):
+    for shape, alike in groupby(nodes, node_shape):
         names = [node.name for node in alike]
         ids = range(first, first + len(names))
         schemes.append(Scheme(NODE, ids, _leaf_schemes(*shape), names=names, whole_names=True))
@@ -120,7 +120,7 @@ def _describer(snapshot: Snapshot, colour_by: ColourBy) -> Callable[[Node, int],
         return lambda node, position: Data(_only(position), _state_band(node))
     if colour_by is ColourBy.LOAD:
         return lambda node, position: Data(_only(position), _load_band(node))
-    return partial(_node_data, Occupancies(snapshot))
+    return partial(node_data, Occupancies(snapshot))
 
 
 def _state_band(node: Node) -> str:
@@ -138,9 +138,9 @@ def _load_band(node: Node) -> str:
     return next((band for band, most in _LOAD_BANDS.items() if share <= most), "load-4")
 
 
-def _node_data(occupancies: Occupancies, node: Node, position: int) -> Data:
+def node_data(occupancies: Occupancies, node: Node, position: int) -> Data:
     usage: dict[str, int] = {}
-    parts = zip(occupancies.of(node), _shape(node), (False, True), strict=True)
+    parts = zip(occupancies.of(node), node_shape(node), (False, True), strict=True)
     for holdings, size, gpus in parts:
         for owner, amount, _ in holdings:
             usage[owner] = usage.get(owner, 0) + amount
@@ -154,7 +154,7 @@ def _node_data(occupancies: Occupancies, node: Node, position: int) -> Data:
 
 
 def _leaf_data(occupancies: Occupancies, node: Node) -> list[Data]:
-    (cpus, gpus), held = _shape(node), occupancies.of(node)
+    (cpus, gpus), held = node_shape(node), occupancies.of(node)
     spare_gpus = Data(IdSet.from_spans([(cpus, cpus + gpus)]), free_owner(node, gpus=True))
     return [*_place(held.cpus, 0, cpus), *_place(held.gpus, cpus, gpus), spare_gpus]
 

@@ -255,7 +255,7 @@ def _summary(scheme: Scheme, data: Data | None, owner: str) -> Usage | None:
     return None if divided else {owner: scheme.size}
 
 
-def _claims(siblings: Sequence[Data]) -> list[tuple[int, int, Data]]:
+def claims_of(siblings: Sequence[Data]) -> list[tuple[int, int, Data]]:
     """Sorted spans of ids that do not overlap, each with the first sibling that names it."""
     claims = [(start, stop, data) for data in siblings for start, stop in data.ids.spans()]
     claims.sort(key=lambda claim: claim[0])
@@ -282,7 +282,7 @@ def _first_claims(
 
 
 def _runs(schemes: Sequence[Scheme], siblings: Sequence[Data]) -> list[Run]:
-    claims = _claims(siblings)
+    claims = claims_of(siblings)
     runs: list[Run] = []
     first = 0
     for scheme in schemes:

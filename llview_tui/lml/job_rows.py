@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from operator import attrgetter
+from typing import TypeVar
 
 from llview_tui.base.pacing import paced, paced_sort
 from llview_tui.model.elements import ArrayPart, Job
@@ -11,6 +12,8 @@ from llview_tui.model.fields import JOB_ID, Field, Fields
 from llview_tui.model.idset import IdSet
 from llview_tui.model.query import OUTCOME_FIELDS, Query
 from llview_tui.model.status import JobStatus
+
+T = TypeVar("T")
 
 _RANK = {status: rank for rank, status in enumerate(JobStatus)}
 #: Columns that show several fields sort by one of them.
@@ -148,16 +151,16 @@ def _in_queue_order(jobs: list[Job]) -> list[Job]:
     return ordered
 
 
-def sort_by(jobs: Sequence[Job], field: Field, descending: bool) -> list[Job]:
-    """Jobs without a value come last in either direction. Ties keep their order."""
+def sort_by(rows: Sequence[T], field: Field, descending: bool) -> list[T]:
+    """Rows without a value come last in either direction. Ties keep their order."""
     get = attrgetter("serial") if field.type is JOB_ID else field.get
     key = cache(field.type.sort_key) if field.type.sort_key else None
     known, keys, blank = [], [], []
-    for job in paced(jobs):
-        value = get(job)
+    for row in paced(rows):
+        value = get(row)
         if value is None or value == "":
-            blank.append(job)
+            blank.append(row)
         else:
-            known.append(job)
+            known.append(row)
             keys.append(key(value) if key else value)
     return paced_sort(known, keys, descending) + blank

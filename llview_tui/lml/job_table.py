@@ -9,7 +9,7 @@ from llview_tui.lml.job_rows import JobRows, JobView, fold_key
 from llview_tui.lml.owners import job_shade
 from llview_tui.lml.table import Cell, Column, Row, Table
 from llview_tui.model.attributes import TIME
-from llview_tui.model.elements import Job
+from llview_tui.model.elements import SERIAL_BITS, Job
 from llview_tui.model.fields import JOB_ID, Field, Fields
 from llview_tui.model.status import JobStatus
 
@@ -135,7 +135,7 @@ class JobTable:
     def find(self, job: Job) -> int | None:
         """Its row; failing that, its next run's after a requeue, or its array's."""
         # Related rows have neighbouring serials, which are the cheapest thing to compare.
-        low, high = job.serial - (1 << 24), job.serial + (1 << 24)
+        low, high = job.serial - (1 << SERIAL_BITS), job.serial + (1 << SERIAL_BITS)
         rows = self._rows
         near = [index for index, row in enumerate(rows) if low < row.serial < high]
         related = [index for index in near if rows[index].family == job.family]

@@ -4,6 +4,7 @@ A listing tells each job's total and each node's total. That settles every job o
 most on several. Only a job's detail tells which cores they are.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from llview_tui.lml import owners
@@ -20,6 +21,9 @@ _FREE_OWNER = {
     Status.DOWN: owners.DOWN,
     Status.UNKNOWN: owners.UNKNOWN,
 }
+
+#: A job, its total on all nodes, and which or how many it has on this one, if that is known.
+_Claim = tuple[Job, int | None, IdSet | int | None]
 
 
 class Holding(NamedTuple):
@@ -54,10 +58,11 @@ class Occupancies:
             # Between polls of the whole cluster, a job of the user's may take an ended one's place.
             jobs.sort(key=lambda job: job.started or 0, reverse=True)
         placed = [(job, self._placement(job, node)) for job in jobs]
-        cpus = [(job, job.cpus, at.cpus if at else None) for job, at in placed]
+        cpus = [(job, job.cpus, (at.cpu_count or at.cpus) if at else None) for job, at in placed]
         gpus = [(job, job.gpus, at.gpus if at else None) for job, at in placed if node.gpus]
         return Occupancy(
-            self._share(cpus, node.cpus or 0, node.cpus_used),
+            # A node of unknown size is drawn with one core, which must not look idle.
+            self._share(cpus, node.cpus or 1, node.cpus_used),
             self._share(gpus, node.gpus or 0, node.gpus_used),
         )
 
@@ -72,12 +77,12 @@ class Occupancies:
             }
         return self._placements[job.key].get(node.name)
 
-    def _share(
-        self, claims: list[tuple[Job, int | None, IdSet | None]], capacity: int, used: int | None
-    ) -> list[Holding]:
+    def _share(self, claims: Sequence[_Claim], capacity: int, used: int | None) -> list[Holding]:
         holdings, spread = [], []
         for job, total, ids in claims:
-            if ids:
+            if isinstance(ids, int):
+                holdings.append(Holding(job.key, ids))
+            elif ids:
                 holdings.append(Holding(job.key, len(ids), ids))
             elif total and ids is None and (job.node_count or 1) > 1:
                 spread.append((job.key, -(-total // (job.node_count or 1)), total))

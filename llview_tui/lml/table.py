@@ -19,6 +19,8 @@ class Column:
     least: int | None = None
     #: Above 0, the column shows only where there is room, the lowest first.
     optional: int = 0
+    #: Its part of the width, as far as there is room to spare. Only the proportions matter.
+    share: float = 0
 
 
 class Cell(NamedTuple):

@@ -18,11 +18,12 @@ class UsageBar:
     usage: Mapping[str, int]
     group_of: Callable[[str], Group]
     cpus: int
-    cpus_used: int
+    cpus_used: int | None
     gpus: int
     #: None if some node does not tell.
     gpus_used: int | None
-    tasks: Mapping[JobStatus, int]
+    #: None if the source tells of no jobs.
+    tasks: Mapping[JobStatus, int] | None
     nodes: Mapping[Status, int]
 
 

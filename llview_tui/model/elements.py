@@ -13,6 +13,8 @@ from llview_tui.model.idset import IdSet
 from llview_tui.model.status import FINISHED, JobStatus, Status
 
 Rgb = tuple[int, int, int]
+#: The low bits of a job's serial, by which array tasks and het components sort within their job.
+SERIAL_BITS = 24
 
 
 @dataclass(frozen=True, kw_only=True)

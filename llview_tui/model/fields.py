@@ -67,8 +67,8 @@ class Fields:
 
     def find(self, name: str) -> Field | None:
         """By its name, its JSON key, or a name that users know from their scheduler."""
-        name = name.lower().removesuffix("_bytes").removesuffix("_seconds")
-        names = (name, *_ALIASES.get(name, ()))
+        plain = name.lower().removesuffix("_bytes").removesuffix("_seconds")
+        names = (name.lower(), plain, *_ALIASES.get(plain, ()))
         return next((self._by_name[one] for one in names if one in self._by_name), None)
 
 
@@ -113,8 +113,8 @@ def _job_text(job: Job) -> str:
 def job_fields(now: float) -> Fields:
     fields = [
         _field("id", "Id", JOB_ID, "The id that addresses exactly these tasks"),
-        _field("name", "Name", PROSE, "The job's name"),
-        _field("user", "User", WORD, "Who submitted it"),
+        _field("name", "Name", PROSE, "The job's name", lambda job: job.name or None),
+        _field("user", "User", WORD, "Who submitted it", lambda job: job.user or None),
         _field("account", "Account", WORD, "The account that is charged"),
         _field("queue", "Queue", QUEUE_NAMES, "The queue or partition", _queues),
         _field("qos", "QoS", WORD, "The quality of service"),
@@ -174,8 +174,12 @@ def node_fields(snapshot: Snapshot) -> Fields:
 
 
 def queue_fields(snapshot: Snapshot) -> Fields:
+    def node_count(queue: Queue) -> int | None:
+        """A queue that a document only mentions has no known nodes, rather than none."""
+        return len(HOSTS.to_json(queue.nodes)) if queue.nodes or queue.cpus is not None else None
+
     def cpus_used(queue: Queue) -> int | None:
-        if not snapshot.nodes:
+        if not snapshot.nodes or node_count(queue) is None:
             return None
         return sum(node.cpus_used or 0 for node in snapshot.nodes_of(queue))
 
@@ -186,7 +190,7 @@ def queue_fields(snapshot: Snapshot) -> Fields:
         _field("name", "Name", WORD, "The queue's name"),
         _field("status", "Status", _STATUS, "The status, alike on every batch system"),
         _field("state", "State", WORD, "The scheduler's own word for the status"),
-        _field("nodes", "Nodes", COUNT, "How many nodes", lambda q: len(HOSTS.to_json(q.nodes))),
+        _field("nodes", "Nodes", COUNT, "How many nodes", node_count),
         _field("node_names", "Node list", HOSTS, "Its nodes", attrgetter("nodes")),
         _field("cpus", "CPUs", COUNT, "CPUs on its nodes"),
         _field("cpus_used", "Used", COUNT, "CPUs allocated on its nodes", cpus_used),

@@ -24,7 +24,7 @@ Test = Callable[[Any], bool]
 
 # A quote that is still open runs to the end, so that a filter works while it is being typed.
 _TERM = re.compile(r'(?:"[^"]*"?|[^\s"])+')
-_HEAD = re.compile(r"(-?)(?:([A-Za-z_]+)(>=|<=|!=|[:=<>]))?(.*)", re.DOTALL)
+_HEAD = re.compile(r"(-?)(?:([A-Za-z_][A-Za-z0-9_]*)(>=|<=|!=|[:=<>]))?(.*)", re.DOTALL)
 _VALUE = re.compile(r'(?:"[^"]*"?|\[[0-9,:%-]*\]|[^,"])+')
 _ARRAY_ID = re.compile(r"(\w+)_\[?([0-9,:-]+)(?:%\d+)?\]?")
 _TASK_ID = re.compile(r"[0-9]+_[0-9]{1,9}")

@@ -8,16 +8,28 @@ import asyncio
 import contextlib
 import threading
 from collections.abc import Callable, Coroutine, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from llview_tui.backends.source import Connection, Source
 from llview_tui.backends.transports.base import Question
+from llview_tui.monitor.base import BaseMonitor
 from llview_tui.monitor.monitor import Monitor
 from llview_tui.monitor.state import State
+
+if TYPE_CHECKING:
+    from llview_tui.monitor.replay import Replay
 
 _STOP_SECONDS = 3
 
 Dialog = Callable[[Question], Coroutine[Any, Any, str | None]]
+
+
+def _monitor_of(connection: Connection) -> BaseMonitor:
+    if connection.source.lml is None:
+        return Monitor(connection)
+    from llview_tui.monitor.document import DocumentMonitor
+
+    return DocumentMonitor(connection)
 
 
 class BackgroundMonitor:
@@ -25,7 +37,7 @@ class BackgroundMonitor:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._monitor = Monitor(Connection(source, self._ask))
+        self._monitor = _monitor_of(Connection(source, self._ask))
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(self._monitor.run())
         self._attached = asyncio.Event()
@@ -60,17 +72,20 @@ class BackgroundMonitor:
     def refresh(self) -> float:
         """Returns the earliest time at which the poll can take place."""
         self._call(self._monitor.refresh)
-        return self._monitor.schedule.earliest_manual()
+        return self._monitor.earliest_refresh()
 
     def set_paused(self, paused: bool) -> None:
         self._call(lambda: self._monitor.set_paused(paused))
+
+    def steer(self, move: "Callable[[Replay], Replay]") -> None:
+        self._call(lambda: self._monitor.steer(move))
 
     def look_at(self, close_up: Sequence[str], in_view: Sequence[str], moved: bool) -> None:
         self._call(lambda: self._monitor.look_at(close_up, in_view, moved))
 
     def key_pressed(self, now: float) -> None:
         # Waking the other thread for each key would slow the answer to it.
-        self._monitor.schedule.key_pressed(now)
+        self._monitor.key_pressed(now)
 
     def stop(self) -> None:
         if not self._task.cancelling():

@@ -16,7 +16,7 @@ _MOST_DETAILS = 5000
 
 
 class Ledger:
-    def __init__(self, user: str) -> None:
+    def __init__(self, user: str | None) -> None:
         self._user = user
         #: The user's own jobs as they were last listed.
         self.own: dict[str, Job] = {}

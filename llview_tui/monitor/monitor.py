@@ -1,7 +1,6 @@
 """Keeps a snapshot of one cluster current, and tells listeners what changed."""
 
 import asyncio
-import contextlib
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -22,46 +21,34 @@ from llview_tui.model.elements import Job, Machine
 from llview_tui.model.events import ElementsChanged, Event, Listeners, Subject, diff
 from llview_tui.model.snapshot import by_key
 from llview_tui.model.status import Status
+from llview_tui.monitor.base import LONGEST_SLEEP_SECONDS, BaseMonitor
 from llview_tui.monitor.ledger import Ledger
-from llview_tui.monitor.schedule import Schedule, Scope
-from llview_tui.monitor.state import State
+from llview_tui.monitor.schedule import QUEUES_SECONDS, SMALL_QUEUE, Schedule, Scope
 
-_QUEUES_SECONDS = 600
-#: Up to this many jobs, details of all of them cost about as much as one listing of 10,000.
-_SMALL_QUEUE = 2000
 _INSPECT_BATCH = 8
 _INSPECT_PER_MOVE = 24
 _INSPECT_GAP_SECONDS = 1
-#: A laptop's timers stop while it sleeps, so the wall clock is read again this often.
-_LONGEST_SLEEP_SECONDS = 5
 #: Trying again by ourselves would not help, or could lock the account.
 _NEEDS_THE_USER = (LoginError, NoSchedulerError, InputError)
 
 
 @dataclass
 class _News:
-    """Fields of the snapshot and of the state to replace, and the problems that this ends."""
+    """Fields of the snapshot and of the state to replace, and the problems that end or begin."""
 
     elements: dict[str, Any]
     state: dict[str, Any] = field(default_factory=dict)
     solved: set[str] = field(default_factory=set)
+    problems: dict[str, LlviewError] = field(default_factory=dict)
 
 
-class Monitor:
-    """Use it from one event loop. `state` may be read from any thread."""
-
+class Monitor(BaseMonitor):
     def __init__(self, connection: Connection, clock: Callable[[], float] = time.time) -> None:
-        source = connection.source
-        self.state = State(name=source.label, host=source.ssh)
+        super().__init__(connection, clock)
         self.listeners = Listeners()
-        #: Called after each change of `state`.
-        self.on_state: Callable[[State], object] = lambda state: None
-        self.schedule = Schedule(combine(*source.settings), clock())
-        self._connection = connection
-        self._clock = clock
+        self.schedule = Schedule(combine(*connection.source.settings), clock())
         self._cluster: Cluster | None = None
         self._ledger = Ledger("")
-        self._wake = asyncio.Event()
         self._retry_asked = False
         self._queues_taken = 0.0
         self._close_up: Sequence[str] = ()
@@ -72,7 +59,6 @@ class Monitor:
         self._inspected_at = 0.0
 
     def refresh(self) -> None:
-        """Poll as soon as the site's limit allows, even while polling is off."""
         self._connection.allow_login()
         self._retry_asked = True
         self.schedule.request()
@@ -84,34 +70,23 @@ class Monitor:
         self._wake.set()
 
     def look_at(self, close_up: Sequence[str], in_view: Sequence[str], moved: bool) -> None:
-        """Name, by key, the jobs whose details are wanted, and those that are nice to have.
-
-        `moved` says that the user went there, rather than that new jobs came into view.
-        """
         self._close_up, self._in_view = close_up, in_view
         self._allowance = _INSPECT_PER_MOVE if moved else self._allowance
         self._wake.set()
 
-    async def run(self) -> None:
-        """Poll until cancelled."""
-        try:
-            while True:
-                self._wake.clear()
-                if wait := await self.step():
-                    with contextlib.suppress(TimeoutError):
-                        async with asyncio.timeout(min(wait, _LONGEST_SLEEP_SECONDS)):
-                            await self._wake.wait()
-        finally:
-            await self._connection.close()
+    def key_pressed(self, now: float) -> None:
+        self.schedule.key_pressed(now)
+
+    def earliest_refresh(self) -> float:
+        return self.schedule.earliest_manual()
 
     async def step(self) -> float:
-        """Do one thing that is due and return 0, or return the seconds until something is."""
         now = self._clock()
         due = self.schedule.next_poll(now) if self._may_poll() else None
         if due and due[1] <= now:
             await self.poll(due[0])
             return 0
-        waits = [due[1] - now if due else _LONGEST_SLEEP_SECONDS]
+        waits = [due[1] - now if due else LONGEST_SLEEP_SECONDS]
         if wanted := self._wanted_details(now):
             gap = max(_INSPECT_GAP_SECONDS, self.schedule.minimum)
             if abs(now - self._inspected_at) >= gap:
@@ -168,9 +143,10 @@ class Monitor:
             {"jobs": jobs, "machines": {machine.key: replace(machine, status=Status.OK)}},
             {
                 "mine_taken": listing.taken,
-                "jobs_taken": before.jobs_taken if mine else listing.taken,
+                "jobs_taken": before.jobs_taken if mine else listing.others_taken or listing.taken,
             },
-            solved={"jobs"},
+            solved={"jobs"} if mine else {"jobs", "published"},
+            problems={"published": listing.problem} if listing.problem else {},
         )
         news.state["name"] = self._connection.source.name or machine.name
         # The first rows do not wait for the nodes. Later, both go out together, because new
@@ -188,7 +164,7 @@ class Monitor:
         )
         self.schedule.succeeded(scope, at, took, _jobs_changed(events))
         self.schedule.own_jobs_seen(len(self._ledger.own), own_before != self._ledger.own)
-        if not mine and abs(self._clock() - self._queues_taken) > _QUEUES_SECONDS:
+        if not mine and abs(self._clock() - self._queues_taken) > QUEUES_SECONDS:
             await self._attempt("queues", self._poll_queues)
 
     async def _list_jobs(self, mine: bool) -> tuple[Listing[Job], Machine]:
@@ -213,14 +189,20 @@ class Monitor:
         listing = await (await self._open()).backend.queues()
         self._update(_News({"queues": by_key(listing.items)}, solved={"queues"}))
 
+    def _small(self) -> bool:
+        """Whether one call can fetch the details of the whole queue."""
+        whole = self._cluster is not None and not self._cluster.backend.inspects_only_own
+        return whole and len(self.state.snapshot.jobs) <= SMALL_QUEUE
+
     def _wanted_details(self, now: float) -> list[Job]:
         state = self.state
         if not self._cluster or not self._cluster.backend.can_inspect or state.problem:
             return []
-        small = len(state.snapshot.jobs) <= _SMALL_QUEUE
+        small, only_own = self._small(), self._cluster.backend.inspects_only_own
         keys = dict.fromkeys([*self._close_up, *(self._in_view if small else ())])
         jobs = (state.snapshot.jobs.get(key) for key in keys if key not in self._inspected)
-        wanted = [job for job in jobs if job and job.detail is None]
+        wanted = [job for job in jobs if job and not job.inspected]
+        wanted = [job for job in wanted if job.user == state.user or not only_own]
         self._allowance = self._allowance if wanted else 0
         if self._allowance > 0:
             return wanted if small else wanted[:_INSPECT_BATCH]
@@ -230,8 +212,7 @@ class Monitor:
 
     async def _inspect(self, jobs: list[Job]) -> None:
         backend = (await self._open()).backend
-        small = len(self.state.snapshot.jobs) <= _SMALL_QUEUE
-        at_once = small and (len(jobs) > 1 or self.schedule.minimum > 0)
+        at_once = self._small() and (len(jobs) > 1 or self.schedule.minimum > 0)
         if self._allowance <= 0:
             self.schedule.count_call(self._clock())
         self._allowance -= len(jobs)
@@ -258,7 +239,7 @@ class Monitor:
         events = diff(old, new)
         problems = {
             topic: error for topic, error in self.state.problems.items() if topic not in news.solved
-        }
+        } | news.problems
         # Keeping an unchanged snapshot tells the screens that they have nothing to rebuild.
         kept = {
             subject.value: getattr(old, subject)
@@ -271,10 +252,6 @@ class Monitor:
         for failure in self.listeners.notify(events):
             logging.getLogger(__name__).error("A listener failed", exc_info=failure)
         return events
-
-    def _publish(self, **changes: Any) -> None:
-        self.state = replace(self.state, **changes)
-        self.on_state(self.state)
 
 
 async def _both(first: Awaitable[Any], second: Awaitable[Any]) -> list[Any]:

@@ -6,13 +6,17 @@ from enum import Enum
 
 from llview_tui.base.config import Config
 
+QUEUES_SECONDS = 600
+#: Up to this many jobs, details of all of them cost about as much as one listing of 10,000.
+SMALL_QUEUE = 2000
+
 #: Calls a minute beyond the regular polls, for nodes and details. It makes 8 by default.
 _EXTRA_CALLS = 3
 _QUIET_GROWTH = 1.5
 _MOST_QUIET = 4
-_AWAY_FACTOR = 5
+AWAY_FACTOR = 5
 #: We keep the scheduler busy for at most one part in this many.
-_REST_FACTOR = 20
+REST_FACTOR = 20
 #: For each this many of the user's own jobs, they are polled one interval later.
 _OWN_JOBS_PER_INTERVAL = 2500
 _FIRST_RETRY_SECONDS = 10
@@ -92,8 +96,8 @@ class Schedule:
         if scope is Scope.MINE:
             base = self._polling.mine_seconds * (1 + self._own_jobs // _OWN_JOBS_PER_INTERVAL)
         factor = min(_QUIET_GROWTH**history.quiet, _MOST_QUIET)
-        factor *= _AWAY_FACTOR if self.away(now) else 1
-        slowed = min(max(base * factor, history.took * _REST_FACTOR), _LONGEST_SECONDS)
+        factor *= AWAY_FACTOR if self.away(now) else 1
+        slowed = min(max(base * factor, history.took * REST_FACTOR), _LONGEST_SECONDS)
         return max(base, slowed, self.minimum)
 
     def earliest_manual(self) -> float:
@@ -121,5 +125,5 @@ class Schedule:
 
     def _retry(self, now: float) -> float:
         first = min(_FIRST_RETRY_SECONDS, self._polling.mine_seconds)
-        longest = self._polling.cluster_seconds * (_AWAY_FACTOR if self.away(now) else 1)
+        longest = self._polling.cluster_seconds * (AWAY_FACTOR if self.away(now) else 1)
         return max(min(first * 2.0 ** (self._failures - 1), longest), self.minimum)

@@ -3,11 +3,16 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from llview_tui.base.config import Config
 from llview_tui.base.errors import CommandTimeoutError, LlviewError, LoginError, TransportError
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.model.status import Status
+
+if TYPE_CHECKING:
+    from llview_tui.lml.edition import Edition
+    from llview_tui.monitor.replay import Replay
 
 
 @dataclass(frozen=True)
@@ -25,10 +30,14 @@ class State:
     mine_taken: float | None = None
     jobs_taken: float | None = None
     nodes_taken: float | None = None
-    #: Why the last attempt failed, for "jobs", "nodes", "queues" or "details". The snapshot
-    #: then still has what was known before.
+    #: Why the last attempt failed, for "jobs", "nodes", "queues", "details" or the
+    #: "published" file. The snapshot then still has what was known before.
     problems: Mapping[str, LlviewError] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    #: For an LML source: its name, the last version that could be read, and the place in a folder.
+    file: str | None = None
+    edition: "Edition | None" = None
+    replay: "Replay | None" = None
 
     @property
     def problem(self) -> LlviewError | None:
@@ -45,5 +54,5 @@ class State:
 
     def now(self) -> float:
         """The time at which the jobs are shown. It stands still for rows that are not current."""
-        frozen = not self.live or self.paused or self.problem
+        frozen = not self.live or self.paused or self.problem or self.file
         return (self.mine_taken if frozen else None) or time.time()

@@ -1,5 +1,6 @@
 """Dialogs. Whatever they are given is shown as text, never read as markup."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -108,7 +109,11 @@ class ColumnsDialog(Dialog[tuple[str, ...]]):
         super().__init__()
         self._names = list(columns)
         options = [
-            (Text.assemble(f"{column.title:14}", (column.description, "dim")), name, name in chosen)
+            (
+                Text.assemble(f"{visible(column.title):13} ", (visible(column.description), "dim")),
+                name,
+                name in chosen,
+            )
             for name, column in columns.items()
         ]
         self._list = _Ticks(*options, compact=True)
@@ -187,9 +192,12 @@ class WelcomeDialog(Dialog[Source]):
         with Vertical(classes="box"):
             yield _words("Which cluster?", "title")
             yield _words(f"{self._cause}.")
-            yield OptionList(
-                "Connect to a cluster over SSH", "Try the simulated demo", compact=True
+            choices = (
+                "Connect to a cluster over SSH",
+                "Try the simulated demo",
+                "Open an LML file",
             )
+            yield OptionList(*choices, compact=True)
             yield _words("enter choose   q quit", "keys")
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
@@ -197,9 +205,16 @@ class WelcomeDialog(Dialog[Source]):
             self.dismiss(replace(self._plain, demo=DemoSize()))
             return
 
-        def answered(host: str | None) -> None:
-            if host and host.strip():
-                self.dismiss(replace(self._plain, ssh=host.strip()))
+        over_ssh = event.option_index == 0
 
-        question = Question("Connect over SSH", "[USER@]HOST, or a Host of your SSH config:")
+        def answered(text: str | None) -> None:
+            if text := (text or "").strip():
+                path = os.path.expanduser("./-" if text == "-" else text)  # noqa: PTH111 (never raises)
+                self.dismiss(
+                    replace(self._plain, ssh=text) if over_ssh else replace(self._plain, lml=path)
+                )
+
+        question = Question("Open an LML file", "Its path, or that of a folder of them:")
+        if over_ssh:
+            question = Question("Connect over SSH", "[USER@]HOST, or a Host of your SSH config:")
         self.app.push_screen(QuestionDialog(question), answered)

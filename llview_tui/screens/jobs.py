@@ -237,12 +237,18 @@ class JobsTab(Tab):
             self._look(moved=old != new)
 
     def _empty_messages(self) -> tuple[str, ...]:
+        if self.state.problem and self.state.file:
+            return ("Nothing to show from the last version that could be read",)
         if self.state.problem:
             return ("Nothing to show from the last listing", "The scheduler is not answering now.")
         if self.view.filter:
             return ("No job matches the filter", "Esc clears it.")
         if self.view.only_mine:
             return (f"{self.state.user} has no jobs", "m shows everyone's.")
+        if "published" in self.state.problems:
+            return ("You have no jobs", "Whether others have is not known now.")
+        if self.state.edition and not (self.state.edition.exported or self.state.snapshot.jobs):
+            return ("The document describes no jobs",)
         if not self.state.live:
             return ("The saved files hold no jobs", "2 shows their nodes.")
         machine = self.state.snapshot.machine

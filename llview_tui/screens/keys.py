@@ -1,6 +1,6 @@
 """Lists the keys that are bound, for the help dialog and the command palette."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from textual.binding import Binding
 from textual.dom import DOMNode
@@ -8,6 +8,9 @@ from textual.dom import DOMNode
 _NAMES = {
     **{"slash": "/", "question_mark": "?", "plus": "+", "minus": "-", "equals_sign": "="},
     **{"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"},
+    **{"left_square_bracket": "[", "right_square_bracket": "]"},
+    **{"left_curly_bracket": "{", "right_curly_bracket": "}"},
+    **{"less_than_sign": "<", "greater_than_sign": ">"},
 }
 FILTER_HELP = [
     ("relax", "Text anywhere in a row"),
@@ -29,6 +32,8 @@ def key_names(binding: Binding) -> list[str]:
     return [_NAMES.get(key, key) for key in binding.key.split(",")]
 
 
-def describe_keys(*kinds: type[DOMNode]) -> list[tuple[str, str]]:
-    bindings = (binding for kind in kinds for binding in own_bindings(kind))
+def describe_keys(
+    *kinds: type[DOMNode], only: Callable[[Binding], bool] = bool
+) -> list[tuple[str, str]]:
+    bindings = (binding for kind in kinds for binding in own_bindings(kind) if only(binding))
     return [("  ".join(key_names(binding)), binding.description) for binding in bindings]

@@ -52,7 +52,7 @@ class LiveMap(NodeMap):
         """Whether some cores are drawn in the right number, but maybe not in the right place."""
         jobs, usages = self.snapshot.jobs, self.picture.usages if self.picture else []
         doubtful = {
-            key for key in self.jobs_in_view() if not ((d := jobs[key].detail) and d.placements)
+            key for key in self.jobs_in_view() if not ((d := jobs[key].detail) and d.names_cores)
         }
         if not doubtful:
             return False

@@ -45,11 +45,12 @@ class NodesTab(Tab):
         Binding("c", "colour_next(1)", "Colour by job, user, queue, state or load", priority=True),
         Binding("C", "colour_next(-1)", "The previous colouring", priority=True),
         Binding("J", "show_jobs", "List the block's jobs", priority=True),
+        Binding("f", "find", "Go to a rack or node by its name", priority=True),
     ]
     FILTER_EXAMPLE = "gpus>0 status:down queue:batch user:ada"
     HINTS = [
         *(("enter", "zoom in"), ("esc", "out"), ("c", "colour"), ("/", "filter")),
-        *(("J", "its jobs"), ("r", "refresh"), ("^p", "commands")),
+        *(("f", "find"), ("J", "its jobs"), ("r", "refresh"), ("^p", "commands")),
     ]
 
     @dataclass
@@ -63,7 +64,6 @@ class NodesTab(Tab):
         self.colour_by = next((one for one in ColourBy if one == stored), ColourBy.JOB)
         self._rule, self._facts, self._legend = Rule(), BlockFacts(), Legend()
         self._lighting = True
-        self._sought: frozenset[str] = frozenset()
 
     def compose(self) -> ComposeResult:
         self._arrange_panes()
@@ -90,10 +90,9 @@ class NodesTab(Tab):
 
     def shown(self) -> None:
         self._lighting, selection = True, self.session.selection
-        if selection and selection.chosen and selection.keys and selection.keys != self._sought:
-            self._sought = selection.keys
+        if selection and selection.chosen and selection.keys:
             self.map.light_up(selection.keys)
-            self.map.seek_lit()
+            self.map.seek_lit_once()
 
     def filter_changed(self) -> None:
         self.update(self.state)
@@ -118,6 +117,11 @@ class NodesTab(Tab):
         choices = list(ColourBy)
         self._colour(choices[(choices.index(self.colour_by) + step) % len(choices)])
 
+    def action_find(self) -> None:
+        from llview_tui.screens.find import ask_for_element
+
+        ask_for_element(self.map)
+
     def action_show_jobs(self) -> None:
         if block := self.map.block:
             part, node = block.part, self._node(block.part)
@@ -139,7 +143,7 @@ class NodesTab(Tab):
         node = self._node(part) if part else None
         self._facts.show(snapshot, part, node)
         self._legend.show(
-            picture.legend if picture and part else (), picture.focus.size if picture else 1
+            picture.legend if picture and part else (), picture.total if picture else 1
         )
         self._show_rule()
         in_view = self.map.jobs_in_view()

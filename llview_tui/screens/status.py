@@ -2,10 +2,13 @@
 
 from llview_tui.base.errors import LoginError
 from llview_tui.base.units import format_duration, format_time
+from llview_tui.lml.usagebar import UsageBar, usage_bar
 from llview_tui.model.status import Status
 from llview_tui.monitor.state import State
 
 _AGE_STEP_SECONDS = 5
+_DATE_FROM_SECONDS = 86_400
+_OWN_TIME_FROM_SECONDS = 120
 
 
 def places(state: State) -> tuple[tuple[str, Status], ...]:
@@ -27,11 +30,15 @@ def ages(state: State, now: float) -> tuple[tuple[str, ...], str]:
     """How current the rows are, from the fullest wording to the shortest, and its tone."""
     if state.jobs_taken is None or state.mine_taken is None:
         return (("no data",), "bad") if state.problem else (("loading",), "dim")
+    if state.edition:
+        return _document_ages(state, now)
     if not state.live:
         return (f"saved {format_time(state.jobs_taken)}", "saved"), "warn"
     everyone, mine = _ago(state.jobs_taken, now), _ago(state.mine_taken, now)
     if state.problem:
         return (f"STALE, last updated {everyone}", f"STALE, {everyone}", "STALE"), "bad"
+    if "published" in state.problems:
+        return (f"others' jobs STALE, mine {mine}", "STALE"), "bad"
     if state.paused:
         return (f"polling off, updated {everyone}", f"off, {everyone}", "off"), "warn"
     if mine == everyone:
@@ -39,11 +46,55 @@ def ages(state: State, now: float) -> tuple[tuple[str, ...], str]:
     return (f"updated {everyone}, mine {mine}", f"updated {everyone}", everyone), "dim"
 
 
-def notice(state: State) -> str:
+def _document_ages(state: State, now: float) -> tuple[tuple[str, ...], str]:
+    edition = state.edition
+    assert edition is not None
+    old = now - edition.written > _DATE_FROM_SECONDS
+    age = format_time(edition.written) if old else _ago(edition.written, now)
+    if state.problem or _overdue(state, now):
+        return (f"STALE, written {age}", f"STALE, {age}", "STALE"), "bad"
+    if state.replay and not state.replay.at_end:
+        return (f"replay, {_ago(edition.written, now)}", "replay"), "warn"
+    if state.paused:
+        return (f"following off, written {age}", f"off, {age}", "off"), "warn"
+    if abs(edition.taken - edition.written) > _OWN_TIME_FROM_SECONDS:
+        time = format_time(edition.taken)
+        return (f"as of {time}, written {age}", f"as of {time}", time[:10]), "warn"
+    return (f"written {age}", age), "warn" if old else "dim"
+
+
+def _overdue(state: State, now: float) -> str:
+    """A recording is not expected to be current."""
+    if state.edition is None or state.replay or state.paused:
+        return ""
+    return state.edition.overdue(state.file or "", now)
+
+
+def notice(state: State, now: float) -> str:
     """What is wrong with rows that are showing. Where none are, the tab itself says why."""
     if state.problem and state.jobs_taken is not None:
         again = " Press r to log in." if isinstance(state.problem, LoginError) else ""
         return f"Stale: {state.problem}{again}"
+    if overdue := _overdue(state, now):
+        return f"Stale: {overdue}"
+    if problem := state.problems.get("published"):
+        if state.nodes_taken is None:
+            return f"Only your own jobs are shown: {problem}"
+        return f"Stale, but for your own jobs: {problem}"
     if "nodes" in state.problems and state.nodes_taken is not None:
         return f"The nodes are stale: {state.problems['nodes']}"
     return ""
+
+
+def warnings(state: State) -> tuple[str, ...]:
+    found = state.edition.document.warnings if state.edition else ()
+    # In one piece: each would be a notice of its own.
+    return (*state.warnings, f"{state.file}, " + "; ".join(found) if found else "")
+
+
+def summary(state: State) -> UsageBar:
+    if state.edition is None:
+        return usage_bar(state.snapshot)
+    from llview_tui.lml.document_bar import document_bar
+
+    return document_bar(state.edition)

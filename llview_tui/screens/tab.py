@@ -3,14 +3,16 @@
 import asyncio
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding
 from textual.containers import Vertical
+from textual.dom import DOMNode
 from textual.message import Message
 from textual.widget import Widget
 
-from llview_tui.base.errors import LoginError, QueryError
+from llview_tui.base.errors import LoginError, QueryError, TransportError
 from llview_tui.model.fields import Fields
 from llview_tui.model.query import Query
 from llview_tui.monitor.state import State
@@ -37,10 +39,14 @@ class Tab(Vertical):
         Binding("escape", "back", "Go back; clear the filter", priority=True),
     ]
     FILTER_EXAMPLE: ClassVar[str]
-    HINTS: ClassVar[Hints]
+    HINTS: Hints
 
     class HintsChanged(Message):
         pass
+
+    @dataclass
+    class PageWanted(Message):
+        index: int
 
     def __init__(self, session: Session, main: Widget) -> None:
         super().__init__()
@@ -75,6 +81,10 @@ class Tab(Vertical):
         """For the command palette, beyond what keys do."""
         return iter(())
 
+    def key_owners(self) -> Sequence[type[DOMNode]]:
+        """The classes whose keys work now."""
+        return type(self), type(self.main)
+
     @property
     def typing(self) -> bool:
         return self._bar is not None and self.screen.focused is self._bar.input
@@ -90,18 +100,26 @@ class Tab(Vertical):
     def waiting_messages(self, what: str, topic: str) -> tuple[str, ...]:
         """Why there is nothing to show yet. An outage must never look like an empty cluster."""
         problem = self.state.problem or self.state.problems.get(topic)
+        if problem and self.state.file and not isinstance(problem, TransportError):
+            return (
+                "The document cannot be read",
+                str(problem),
+                "It is shown as soon as it can be.",
+            )
         if problem:
             again = "Press r to log in." if isinstance(problem, LoginError) else "r tries again."
             return (f"The {what} cannot be listed", str(problem), again)
         if self.state.host and not self.state.user:
             return (f"Connecting to {self.state.host}…",)
-        return (f"Asking for the {what}…",)
+        return (f"Reading {self.state.file}…" if self.state.file else f"Asking for the {what}…",)
 
     def no_nodes_messages(self) -> tuple[str, ...]:
         if self.state.nodes_taken is None:
             return self.waiting_messages("nodes", "nodes")
         if self.state.snapshot.nodes:
             return ()
+        if self.state.file:
+            return ("The document describes no nodes",)
         if self.state.live:
             return ("The scheduler lists no nodes",)
         return ("The saved files hold no nodes", "Add a listing of them with another --input.")
@@ -111,6 +129,14 @@ class Tab(Vertical):
         bar.input.value = text
         bar.input.cursor_position = len(text)
         self._apply(text)
+
+    async def restore_filter(self, text: str) -> None:
+        """Shows a filter that already applies."""
+        self.filter = text
+        if self._bar or text:
+            await self.set_filter(text)
+            assert self._bar is not None
+            self._bar.display = bool(text)
 
     async def action_filter(self) -> None:
         self.screen.set_focus((await self._show_bar()).input, scroll_visible=False)

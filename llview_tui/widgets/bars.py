@@ -136,13 +136,16 @@ class UsageLine(Lines):
             return f"{number / 1000:.0f}k" if tight and number >= 100_000 else f"{number:,}"
 
         figures = []
-        if bar.nodes:
-            figures.append((count(bar.cpus_used) + slash + count(bar.cpus), "CPUs", ""))
+        if bar.nodes or bar.cpus:
+            busy = "?" if bar.cpus_used is None else count(bar.cpus_used)
+            figures.append((busy + slash + count(bar.cpus), "CPUs", ""))
         if bar.gpus:
             used = "?" if bar.gpus_used is None else f"{bar.gpus_used:,}"
             figures.append((f"{used}{slash}{bar.gpus:,}", "GPUs", ""))
         for status, word in ((JobStatus.RUNNING, "run"), (JobStatus.PENDING, "pend")):
-            figures.append((count(bar.tasks.get(status, 0)), word if tight else status.lower(), ""))
+            if bar.tasks is not None:
+                tasks = count(bar.tasks.get(status, 0))
+                figures.append((tasks, word if tight else status.lower(), ""))
         if down := bar.nodes.get(Status.DOWN):
             figures.append((f"{down:,}", "down", "bad"))
         line = []
@@ -156,16 +159,17 @@ class Rule(Lines):
 
     def __init__(self, title: str = "") -> None:
         super().__init__()
-        self._texts = (title, "")
+        self._shown = (title, "", True)
 
-    def show(self, title: str, note: str = "") -> None:
-        if (title, note) != self._texts:
-            self._texts = (title, note)
+    def show(self, title: str, note: str = "", active: bool = True) -> None:
+        """Among several panes, only the one that has the keys is `active`."""
+        if (title, note, active) != self._shown:
+            self._shown = (title, note, active)
             self.redraw()
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
-        title, note = self._texts
-        return [self.rule([self.span(title, "accent", bold=True)], note, width)]
+        title, note, active = self._shown
+        return [self.rule([self.span(title, "accent" if active else "dim", active)], note, width)]
 
 
 class KeyHints(Lines):

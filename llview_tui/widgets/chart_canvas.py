@@ -29,11 +29,6 @@ class Cell(NamedTuple):
     back: int = _NOBODY
 
 
-def textured(look: Look) -> bool:
-    """Whether glyphs must tell marks apart, as under NO_COLOR and in ASCII."""
-    return look.cell(0, "plain", "■")[0] != "■"
-
-
 def texture(number: int) -> str:
     return _TEXTURES[number % len(_TEXTURES)]
 
@@ -60,7 +55,7 @@ class Canvas:
     ) -> None:
         """`ruled` are the rows, from the top, that get a grid line."""
         self._layout, self._chart, self._look = layout, layout.chart, look
-        self._group_of, self._lit, self._textured = group_of, lit, textured(look)
+        self._group_of, self._lit, self._textured = group_of, lit, look.textured
         self._shades: dict[int, Shade] = {}
         self._cells = [
             [Cell("·" if self._textured else "┈") if row in ruled else Cell(" ")] * layout.columns

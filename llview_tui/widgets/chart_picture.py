@@ -13,7 +13,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 
 from llview_tui.lml.owners import Group
-from llview_tui.widgets.chart_canvas import Canvas, shorten, texture, textured
+from llview_tui.widgets.chart_canvas import Canvas, shorten, texture
 from llview_tui.widgets.chart_layout import Chart, Layout, is_rectangle
 from llview_tui.widgets.chart_scale import Tick
 from llview_tui.widgets.lines import Line, fit, width_of
@@ -32,7 +32,7 @@ class Picture:
         labels = max(map(cell_len, self._y_ticks.values()), default=0)
         self._left = labels + 3 if self._framed else 0
         columns = max(1, width - self._left - self._framed)
-        self.layout = Layout(chart, columns, self._rows, fine=not textured(look))
+        self.layout = Layout(chart, columns, self._rows, fine=not look.textured)
         self._x_ticks = chart.x.ticks(self._place_x) if self._framed else []
 
     def paint(self, group_of: Callable[[str], Group], lit: frozenset[str]) -> Canvas:
@@ -76,7 +76,7 @@ class Picture:
         return self._span(fit(self._y_ticks.get(row, ""), self._left - 2, right=True) + " ", "dim")
 
     def _y_axis(self, row: int, pointed: bool) -> Line:
-        tick = "+" if textured(self.look) else "┤"
+        tick = "+" if self.look.textured else "┤"
         glyph = "┃" if pointed else tick if row in self._y_ticks else "│"
         return [self._y_label(row), self._span(glyph, "accent" if pointed else "rule")]
 
@@ -126,7 +126,7 @@ class Picture:
         alone = len(self.chart.series) == 1
         # A series whose marks have colours of their own has none to show.
         plain = any(not (mark.oid or (alone and is_rectangle(mark))) for mark in series.marks[:99])
-        glyph = texture(number) if textured(look) else "■"
+        glyph = texture(number) if look.textured else "■"
         return [
             self._span(f"  {glyph} ", look.colour_of(number) if plain else "dim"),
             self._span(shorten(series.name, longest)),

@@ -122,7 +122,7 @@ def _brief(field: Field, value: object) -> str:
 def _detail(job: Job) -> Iterator[tuple[str, str]]:
     if job.detail is None:
         return
-    if job.holds_cpus and job.detail.placements:
+    if job.holds_cpus and job.detail.names_cores:
         texts = [
             f"{place.nodes}: {place.cpus}" + (f" and GPU {place.gpus}" if place.gpus else "")
             for place in job.detail.placements[:_MOST_PLACEMENTS]

@@ -129,7 +129,8 @@ class Look:
         # Any dimmer, and most of 256 colours would turn into the same grey.
         self._dimming = 0.55 if true_colour else 0.42
         self.colour = colour
-        self._ascii = ascii
+        #: Whether glyphs must tell owners apart.
+        self.textured = ascii or not colour
         self.style = lru_cache(4096)(self._style)
         # A document may bring a colour for each of its jobs.
         self.cell = lru_cache(4096)(self._cell)
@@ -162,7 +163,7 @@ class Look:
     def _cell(self, shade: Shade, emphasis: Emphasis, glyph: str) -> tuple[str, Style]:
         """The glyph and style for one cell of a block. Pass a reduced shade."""
         style = self.style(self.colour_of(shade, emphasis) if self.colour else "")
-        if self._ascii or not self.colour:
+        if self.textured:
             if isinstance(shade, str):
                 return _COLOURLESS_GLYPHS.get(shade) or _STATE_GLYPHS[shade], style
             texture = (shade if isinstance(shade, int) else hash(shade)) % 3

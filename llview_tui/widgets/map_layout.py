@@ -8,6 +8,7 @@ whole racks become the blocks, and at last spans of racks. So everything always 
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
@@ -15,15 +16,17 @@ from rich.cells import cell_len
 from llview_tui.base.pacing import make_way, paced
 from llview_tui.base.text import plural
 from llview_tui.lml.expander import Element, Part
+from llview_tui.lml.owners import UNTOLD
 
-_LONGEST_LABEL = 16
+LONGEST_LABEL = 16
 #: More leaves than this in one element are never drawn one by one.
 _MOST_CORES = 512
 
 
 class Shape(NamedTuple):
-    #: "shares" fills the block in proportion; "cores" draws each leaf; "tile" is one leaf.
-    kind: Literal["shares", "cores", "tile"]
+    #: "shares" fills the block in proportion; "cores" draws each leaf; "tile" is one leaf;
+    #: "plan" draws what is inside where its document puts it.
+    kind: Literal["shares", "cores", "tile", "plan"]
     #: Of the block or, for "cores", of one core.
     width: int
     height: int
@@ -58,10 +61,10 @@ class Layout:
 
     @property
     def shows_cores(self) -> bool:
-        return bool(self.blocks) and self.blocks[0].shape.kind != "shares"
+        return bool(self.blocks) and self.blocks[0].shape.kind in ("cores", "tile")
 
 
-_CORES = [
+CORES = [
     Shape("cores", width, height, "left", across)
     for width, height in ((5, 2), (3, 1), (2, 1), (1, 1))
     for across in (16, 32, 64)
@@ -76,17 +79,17 @@ _MOSAICS = [
     *(Shape("shares", w, h, "above") for w, h in ((8, 2), (7, 2), (6, 2), (8, 1), (6, 1), (5, 1))),
     *(Shape("shares", width, 1) for width in (8, 6, 5, 4, 3, 2)),
 ]
-_TILES = [
+TILES = [
     Shape("tile", width, height)
     for width, height in ((14, 5), (11, 4), (8, 3), (7, 3), (8, 2), (6, 2), (4, 2), (3, 1), (1, 1))
 ]
 
 
-class _Panel:
+class Panel:
     def __init__(self, title: str, parts: Sequence[Part]) -> None:
         self.title = title
         self.parts = parts
-        self.label_width = min(_LONGEST_LABEL, max(cell_len(part.label) for part in parts))
+        self.label_width = min(LONGEST_LABEL, max(cell_len(_label(part)) for part in parts))
         counts = [leaf_counts(part) for part in parts]
         self.cores = max(cores for cores, _ in counts)
         self.extras = max(extras for _, extras in counts)
@@ -115,10 +118,26 @@ class _Plan(NamedTuple):
 
 def leaf_counts(part: Part) -> tuple[int, int]:
     """How many leaves of its first kind (cores) and of other kinds (GPUs) a node has."""
-    kinds = part.scheme.children if isinstance(part, Element) else ()
+    kinds = part.scheme.children if isinstance(part, Element) and not is_cut(part) else ()
     if not kinds or any(kind.children for kind in kinds) or part.size > _MOST_CORES:
         return 0, 0
-    return len(kinds[0].ids), part.size - len(kinds[0].ids)
+    cores = sum(len(kind.ids) for kind in takewhile(lambda one: one.tag == kinds[0].tag, kinds))
+    return cores, part.size - cores
+
+
+def is_cut(part: Part) -> bool:
+    """Whether its document gives only a summary of it, so that there is nothing to zoom into."""
+    return (
+        isinstance(part, Element)
+        and part.owner == UNTOLD
+        and part.data is not None
+        and not part.data.children
+    )
+
+
+def _label(part: Part) -> str:
+    """LML's labels have the dashes that join them into names."""
+    return part.label.strip("-") or part.name
 
 
 def lay_out(focus: Part, width: int, height: int) -> Layout:
@@ -132,7 +151,7 @@ def lay_out(focus: Part, width: int, height: int) -> Layout:
     return _spans(focus, width, height)
 
 
-def _candidates(focus: Part, area: int) -> Iterator[tuple[list[_Panel], list[Shape]]]:
+def _candidates(focus: Part, area: int) -> Iterator[tuple[list[Panel], list[Shape]]]:
     if focus.child_count > area // 2:
         return
     children = list(paced(focus.children()))
@@ -140,25 +159,32 @@ def _candidates(focus: Part, area: int) -> Iterator[tuple[list[_Panel], list[Sha
         tags = dict.fromkeys(child.scheme.tag for child in children)
         kinds = [[child for child in children if child.scheme.tag == tag] for tag in tags]
         names = [plural(len(kind), tag) for tag, kind in zip(tags, kinds, strict=True)]
-        yield [_Panel(name, kind) for name, kind in zip(names, kinds, strict=True)], _TILES
+        yield [Panel(name, kind) for name, kind in zip(names, kinds, strict=True)], TILES
         return
     below = sum(child.child_count for child in children)
-    if below <= area // 3 and all(c.child_count and not leaf_counts(c)[0] for c in children):
-        panels = [_Panel(child.label, list(child.children())) for child in paced(children, 4)]
+    if below <= area // 3 and all(map(_holds_blocks, children)):
+        panels = [Panel(_label(child), list(child.children())) for child in paced(children, 4)]
         widest = max(panel.label_width for panel in panels)
         for panel in panels:  # So that cores line up from rack to rack.
             panel.label_width = widest
         yield panels, _shapes_for(panels)
-    flat = [_Panel("", children)]
+    flat = [Panel("", children)]
     yield flat, _shapes_for(flat) if flat[0].cores else _MOSAICS
 
 
-def _shapes_for(panels: list[_Panel]) -> list[Shape]:
+def _holds_blocks(child: Element) -> bool:
+    return bool(child.child_count) and not leaf_counts(child)[0] and not is_cut(child)
+
+
+def _shapes_for(panels: list[Panel]) -> list[Shape]:
+    first = panels[0].parts[0]
+    if isinstance(first, Element) and any(kind.children for kind in first.scheme.children):
+        return _MOSAICS
     every_core = all(leaf_counts(part)[0] for panel in panels for part in panel.parts)
-    return [*_CORES, *_BARS] if every_core else _BARS
+    return [*CORES, *_BARS] if every_core else _BARS
 
 
-def _best_plan(panels: list[_Panel], shape: Shape, width: int, height: int) -> _Plan | None:
+def _best_plan(panels: list[Panel], shape: Shape, width: int, height: int) -> _Plan | None:
     sizes = [panel.block_size(shape) for panel in panels]
     counts = [len(panel.parts) for panel in panels]
     if sum((w + 1) * h * n for (w, h), n in zip(sizes, counts, strict=True)) > width * height:
@@ -187,7 +213,7 @@ def _pitch(shape: Shape, block_height: int, air: int) -> int:
 
 
 def _flow(
-    panels: list[_Panel],
+    panels: list[Panel],
     sizes: list[tuple[int, int]],
     shape: Shape,
     across: int,
@@ -214,7 +240,7 @@ def _flow(
     return _Plan(shape, places, right, bottom, air)
 
 
-def _place(panels: list[_Panel], plan: _Plan, width: int, height: int) -> Layout:
+def _place(panels: list[Panel], plan: _Plan, width: int, height: int) -> Layout:
     layout, shape = Layout(), plan.shape
     left, top = (width - plan.width) // 2, (height - plan.height) // 3
     for panel, (x, y, columns) in zip(paced(panels, 4), plan.places, strict=True):
@@ -226,7 +252,7 @@ def _place(panels: list[_Panel], plan: _Plan, width: int, height: int) -> Layout
             layout.titles.append(Title(panel.title, x, y, (columns - 1) * step + wide))
             y += 1
         room = wide if shape.label == "above" else panel.label_width
-        labels = shorten([part.label for part in panel.parts], room)
+        labels = shorten([_label(part) for part in panel.parts], room)
         for index, (part, label) in enumerate(zip(panel.parts, labels, strict=True)):
             # Labelled nodes read downwards, like a list.
             row, column = (
@@ -250,7 +276,7 @@ def _spans(focus: Part, width: int, height: int) -> Layout:
         return Layout()
     each = -(-focus.child_count // room)
     starts = range(0, focus.child_count, each)
-    panels = [_Panel("", [focus.span(start, start + each) for start in paced(starts)])]
+    panels = [Panel("", [focus.span(start, start + each) for start in paced(starts)])]
     across = (width - 1) // (shape.width + 1)
     plan = _flow(panels, [(shape.width, 1)], shape, across, 0, width, height)
     return _place(panels, plan, width, height) if plan else Layout()

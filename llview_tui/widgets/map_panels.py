@@ -22,7 +22,7 @@ _TONES = {Status.DOWN: "bad", Status.UNAVAILABLE: "warn", Status.UNKNOWN: "warn"
 _FIXED_ORDER = list(NODE_GROUPS.values())
 
 
-class _Panel(Lines):
+class Panel(Lines):
     def swatch(self, shade: Shade) -> Segment:
         glyph, style = self.look.cell(self.look.reduce(shade), "plain", "■")
         return Segment(f" {glyph} ", style)
@@ -44,7 +44,7 @@ class _Panel(Lines):
         return list(lines)
 
 
-class Legend(_Panel):
+class Legend(Panel):
     def __init__(self) -> None:
         super().__init__()
         self._entries: Sequence[tuple[Group, int]] = ()
@@ -81,7 +81,7 @@ def _percent(share: float) -> str:
     return "<1%" if share < 0.01 else f"{share:.0%}"
 
 
-class BlockFacts(_Panel):
+class BlockFacts(Panel):
     def __init__(self) -> None:
         super().__init__()
         self._shown: tuple[Snapshot, Part, Node | None] | None = None

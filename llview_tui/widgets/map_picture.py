@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from heapq import nlargest
 from itertools import groupby
 from operator import itemgetter
@@ -18,6 +19,7 @@ from llview_tui.lml.shares import shares
 from llview_tui.widgets.lines import Line, fit
 from llview_tui.widgets.look import Emphasis, Look
 from llview_tui.widgets.map_layout import Block, Title, lay_out, leaf_counts
+from llview_tui.widgets.map_plan import deepest_level, pixels, planned
 
 Cell = tuple[str, Style]
 #: A block's lines.
@@ -32,10 +34,12 @@ class Picture:
         self.focus = focus
         self.size = size
         self.look = look
-        self.layout = lay_out(focus, *size)
+        plan = planned(focus, *size) if isinstance(focus, Element) else None
+        self.layout = plan or lay_out(focus, *size)
         self.usages = [block.part.usage() for block in paced(self.layout.blocks, 4)]
         #: Leaves by group, the largest first.
         self.legend = self._legend()
+        self.total = sum(focus.usage().values())
         self._painted: dict[tuple[int, bool], Painted] = {}
 
     def paint(self, lit: frozenset[str], dim_others: bool = True) -> list[Line]:
@@ -77,13 +81,17 @@ class Picture:
     def _block(self, index: int, lit: frozenset[str], dimmed: bool) -> Painted:
         block = self.layout.blocks[index]
         brush = _Brush(self, lit, dimmed)
-        if block.shape.kind == "tile":
-            return brush.tile(block)
+        usage = self.usages[index]
+        if block.shape.kind == "tile" and len(usage) == 1:
+            return brush.tile(block, *usage)
         if block.shape.kind == "cores":
             cells = brush.cores(block)
+        elif block.shape.kind == "plan":
+            assert isinstance(self.focus, Element)
+            cells = brush.plan(block, deepest_level(self.focus))
         else:
             width, height = block.shape.width, block.shape.height
-            owners = shares(self.usages[index], width * height, lit)
+            owners = shares(usage, width * height, lit)
             cells = [[brush.cell(owner, "▇") for owner in owners[y::height]] for y in range(height)]
         lines = [_segments(row) for row in cells]
         style = self.look.style("" if lit else "dim", bold=bool(lit))
@@ -145,15 +153,37 @@ class _Brush:
         foot = ("▀" if solid else " ", look.style(look.colour_of(shade, emphasis)))
         return [row, [foot] * len(row)][:height]
 
-    def tile(self, block: Block) -> Painted:
-        """One core or GPU, with its number and, where there is room, its owner."""
+    def plan(self, block: Block, deepest: int) -> list[list[Cell]]:
+        """In colour, a character holds two places, one above the other."""
         assert isinstance(block.part, Element)
-        owner, width = block.part.owner, block.width
+        fine = 1 if self._look.textured else 2
+        size = (block.shape.width, block.shape.height * fine)
+        rows = pixels(block.part, size, deepest, lambda usage, n: shares(usage, n, self._lit))
+        halves = cache(self._halves)
+        return [
+            list(map(halves, *pair))
+            for pair in zip(rows[::fine], rows[fine - 1 :: fine], strict=True)
+        ]
+
+    def _halves(self, upper: str | None, lower: str | None) -> Cell:
+        blank = (" ", self._look.style())
+        cells = [self.cell(owner, "█") if owner else blank for owner in (upper, lower)]
+        if patterned := [cell for cell in cells if cell[0] not in "█ "] or cells[: upper == lower]:
+            return patterned[0]
+        top, bottom = (style.bgcolor if glyph == " " else style.color for glyph, style in cells)
+        return "▀", Style(color=top, bgcolor=bottom)
+
+    def tile(self, block: Block, owner: str) -> Painted:
+        """One core or GPU, with its number and, where there is room, its owner."""
+        width = block.width
         if width == 1:
             return [[Segment(*self.cell(owner, "■"))]]
         shade, emphasis = self._shade(owner)
         style = self._look.tile(shade, emphasis)
-        words = [block.part.label.split()[-1], *self._group_of(owner).label.split(" ", 1)]
+        words = [
+            block.part.label.strip("- ").rpartition(" ")[2],
+            *self._group_of(owner).label.split(" ", 1),
+        ]
         if not self._look.colour and block.height < 3:
             words[0] = self.cell(owner, "")[0] + words[0]
         pad = " " * (width > 4)

@@ -11,12 +11,13 @@ from textual.binding import Binding
 from textual.message import Message
 
 from llview_tui.base import pacing
-from llview_tui.lml.expander import Address, Element, Part, expand
+from llview_tui.lml import names
+from llview_tui.lml.expander import Address, Element, Part, Span, expand
 from llview_tui.lml.nodedisplay import NodeDisplay
 from llview_tui.widgets.latest import Latest
 from llview_tui.widgets.lines import Line, Lines, crop, fit
 from llview_tui.widgets.look import Look
-from llview_tui.widgets.map_layout import Block
+from llview_tui.widgets.map_layout import Block, is_cut
 from llview_tui.widgets.map_picture import Picture
 
 
@@ -66,7 +67,7 @@ class NodeMap(Lines, can_focus=True):
 
     def __init__(self, id: str | None = None, cursor: bool = True) -> None:
         super().__init__(id)
-        self.can_focus = cursor
+        self.can_focus = self._cursor_shown = cursor
         self.picture: Picture | None = None
         self._tree: tuple[NodeDisplay, Element] | None = None
         self._trail: list[Place] = []
@@ -75,6 +76,7 @@ class NodeMap(Lines, can_focus=True):
         self._lit: frozenset[str] = frozenset()
         self._dim_others = True
         self._seeking = False
+        self._sought: frozenset[str] = frozenset()
         self._lines: list[Line] = []
         self._messages: Sequence[str] = ()
         self._painter = Latest(self, self._painted)
@@ -89,6 +91,11 @@ class NodeMap(Lines, can_focus=True):
     def block(self) -> Block | None:
         blocks = self.picture.layout.blocks if self.picture else []
         return blocks[self._index] if blocks else None
+
+    @property
+    def spans(self) -> bool:
+        """Whether each block stands for several elements."""
+        return self.block is not None and isinstance(self.block.part, Span)
 
     @property
     def busy(self) -> bool:
@@ -114,6 +121,35 @@ class NodeMap(Lines, can_focus=True):
         self._trail, self._seeking = [], True
         self._order(awaited=True)
 
+    def seek_lit_once(self) -> None:
+        """Unless it was done for these owners before, and the user has moved on since."""
+        if self._lit and self._lit != self._sought:
+            self._sought = self._lit
+            self.seek_lit()
+
+    def show_cursor(self, shown: bool) -> None:
+        self._cursor_shown = shown
+        self.redraw()
+
+    def go_to(self, name: str) -> bool:
+        """Zooms into the element of that name or, if it is a leaf, selects it."""
+        if self._tree is None or (found := names.find(self._tree[1], name)) is None:
+            return False
+        part, self._trail = self._tree[1], []
+        for position in found.path:
+            part = part.child(position)
+            if not part.child_count or is_cut(part):
+                break
+            self._trail.append(Place.of(part))
+        self._selected = Place.of(part)
+        self._zoomed()
+        while self.spans and self.trail[-1:] != [part.name] and self.action_zoom_in():
+            self._selected = Place.of(part)
+            self._zoomed()
+        if self.picture:
+            self._select(_index_of(self._selected, self.picture.layout.blocks))
+        return True
+
     def set_messages(self, *messages: str) -> None:
         """What to say while there is nothing to draw."""
         if messages != self._messages:
@@ -138,7 +174,7 @@ class NodeMap(Lines, can_focus=True):
         path = target.address.path
         if len(path) > len(focus.address.path) + 1 and focus.child_count > 1:
             target = self._tree[1].resolve(Address(path[:-1])) or target
-        if not target.child_count:
+        if not target.child_count or is_cut(target):
             return False
         self._selected = Place.of(self.block.part)
         self._trail.append(Place.of(target))
@@ -172,7 +208,7 @@ class NodeMap(Lines, can_focus=True):
         if not (self.picture and self.block):
             return self.centred(self._messages, width, height)
         lines, block = list(self._lines), self.block
-        for y in range(block.y, block.y + block.height) if self.can_focus else ():
+        for y in range(block.y, block.y + block.height) if self._cursor_shown else ():
             lines[y] = self._with_cursor(lines[y], block, y)
         return lines
 
@@ -249,7 +285,7 @@ def _paint(order: _Order, earlier: Picture | None) -> tuple[_Order, Picture, lis
 
 
 def _index_of(place: Place | None, blocks: Sequence[Block]) -> int:
-    """The block with that name or, if the level of detail has changed, the one around it."""
+    """The block with that name or, at another level of detail, the one around it or first in it."""
     if place is None:
         return 0
     path, around = place.address.path, 0
@@ -257,7 +293,7 @@ def _index_of(place: Place | None, blocks: Sequence[Block]) -> int:
         path += (place.address.window.start,)
     for index, block in enumerate(blocks):
         own, window = block.part.address
-        if block.part.name == place.name:
+        if block.part.name == place.name or (len(own) > len(path) and own[: len(path)] == path):
             return index
         inside = len(path) > len(own) and path[: len(own)] == own
         if inside and (window is None or path[len(own)] in window):

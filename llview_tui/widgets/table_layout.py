@@ -63,6 +63,19 @@ def lay_out(columns: Sequence[Column], wanted: Mapping[str, int], room: int) -> 
         widths[max(loose, key=lambda name: widths[name] - least[name])] -= 1
     if spare() < -_SCROLLS_ANYWAY:
         widths = {name: wanted[name] for name in widths}
+    _share_out(columns, widths, spare())
     if not columns[-1].align_right and columns[-1].name in widths:
         widths[columns[-1].name] += max(0, spare())
     return [Slot(i, c, widths[c.name]) for i, c in enumerate(columns) if c.name in widths]
+
+
+def _share_out(columns: Sequence[Column], widths: dict[str, int], spare: int) -> None:
+    """Brings the columns nearer to their shares, without taking from any what it needs."""
+    shares = {column.name: column.share for column in columns if column.name in widths}
+    if spare > 0 and (total := sum(shares.values())):
+        room = spare + sum(widths.values())
+        short = {
+            name: max(0, room * share / total - widths[name]) for name, share in shares.items()
+        }
+        for name, missing in short.items():
+            widths[name] += int(spare * missing / sum(short.values()))

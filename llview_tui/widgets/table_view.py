@@ -76,6 +76,11 @@ class TableView(Lines, can_focus=True):
             self._wanted[name] = max(width, self._wanted.get(name, 0))
         self.redraw()
 
+    def restyle(self) -> None:
+        """The same table would now give other rows."""
+        self._rows = {}
+        self.redraw()
+
     def set_messages(self, *messages: str) -> None:
         """What to say while there are no rows."""
         if messages != self._messages:

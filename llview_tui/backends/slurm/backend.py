@@ -48,11 +48,11 @@ class SlurmBackend(SchedulerBackend):
         return (await self._identify())[0]
 
     async def jobs(self, mine: bool = False) -> Listing[Job]:
-        # Under a limit, the one call that is allowed has to serve every instance.
-        only_mine = mine and not self.commands.limited
+        only_mine = mine and not self.commands.shares_all_jobs
         argv = ["squeue", "--all", "--states=all", "--sort=i", f"--Format={squeue.new_format()}"]
         argv += ["--me"] if only_mine else []
-        answer = await self.commands.ask(await self._topic("jobs"), argv, self._env)
+        topic = await self._topic("my jobs" if only_mine else "jobs")
+        answer = await self.commands.ask(topic, argv, self._env)
         jobs = _parsed("squeue", lambda: self._parser.parse(answer.output, not only_mine))
         if mine and not only_mine:
             jobs = [job for job in jobs if job.user == self.user]

@@ -3,12 +3,9 @@
 from typing import NamedTuple
 
 from llview_tui.backends.slurm import values
-from llview_tui.model.elements import ArrayPart, Job, JobDetail
+from llview_tui.model.elements import SERIAL_BITS, ArrayPart, Job, JobDetail
 from llview_tui.model.idset import IdSet
 from llview_tui.model.status import FINISHED, JobStatus
-
-#: Array tasks and het components sort within their job.
-_SERIAL_BITS = 24
 
 
 class Profile(NamedTuple):
@@ -50,7 +47,7 @@ def make_job(
     job = Job.__new__(Job)
     job.key = f"{number}@{submitted}#{profile.restarts}"
     job.id = label
-    job.serial = int(number) << _SERIAL_BITS
+    job.serial = int(number) << SERIAL_BITS
     job.name = name
     job.user = profile.user
     job.status = status
@@ -87,12 +84,12 @@ def _read_label(job: Job, label: str) -> None:
         array_id, _, written = label.partition("_")
         tasks = IdSet.parse(written.strip("[]").partition("%")[0])
         job.array = ArrayPart(array_id, tasks, label)
-        job.serial = (int(array_id) << _SERIAL_BITS) + next(iter(tasks), 0)
+        job.serial = (int(array_id) << SERIAL_BITS) + next(iter(tasks), 0)
         # scancel and scontrol refuse the step and the throttle that squeue prints.
         job.id = f"{array_id}_[{tasks}]" if written.startswith("[") else label
     elif "+" in label:
         job.het_id, _, offset = label.partition("+")
-        job.serial = (int(job.het_id) << _SERIAL_BITS) + int(offset)
+        job.serial = (int(job.het_id) << SERIAL_BITS) + int(offset)
 
 
 def make_label(number: str, array_id: str, tasks: str, het_id: str, het_offset: str) -> str:

@@ -11,10 +11,11 @@ from llview_tui.lml.check.ids import is_stub
 from llview_tui.lml.check.references import Objects, at, check_declared, check_unique
 from llview_tui.lml.check.schemes import checked_scheme, elements
 from llview_tui.lml.expander import Element
+from llview_tui.lml.limits import MAX_LEAVES
 from llview_tui.lml.nodedisplay import Data, Scheme
 from llview_tui.lml.reader.attributes import flag
 from llview_tui.lml.reader.markup import Tag, child, children
-from llview_tui.lml.reader.nodedisplay import MAX_LEAVES, read_scheme
+from llview_tui.lml.reader.nodedisplay import read_scheme
 from llview_tui.model.idset import IdSet
 
 

@@ -18,7 +18,7 @@ from llview_tui.lml.check.values import (
     Value,
     one_of,
 )
-from llview_tui.lml.reader.nodedisplay import MAX_LEVELS
+from llview_tui.lml.limits import MAX_LEVELS
 
 #: The name of an element of a scheme or of data, on any level.
 LEVEL = re.compile(r"el[0-9]+")

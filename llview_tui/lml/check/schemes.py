@@ -6,9 +6,9 @@ from llview_tui.base.text import plural
 from llview_tui.lml.check.findings import Findings
 from llview_tui.lml.check.grammar import LEVEL
 from llview_tui.lml.check.ids import Siblings, checked_ids, is_stub
+from llview_tui.lml.limits import MAX_LEVELS
 from llview_tui.lml.nodedisplay import Scheme
 from llview_tui.lml.reader.markup import Tag, name_of
-from llview_tui.lml.reader.nodedisplay import MAX_LEVELS
 
 
 def elements(parent: Tag, level: int = 1) -> list[Tag]:

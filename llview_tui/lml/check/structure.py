@@ -4,8 +4,8 @@ from llview_tui.lml.check.findings import CONTENT, PLACE, XMLNS, Findings, quote
 from llview_tui.lml.check.grammar import LEVEL, NAMES, ROOTS, Kind
 from llview_tui.lml.check.root import namespace_of
 from llview_tui.lml.check.values import Value
+from llview_tui.lml.limits import MAX_LEVELS
 from llview_tui.lml.reader.markup import Tag, name_of
-from llview_tui.lml.reader.nodedisplay import MAX_LEVELS
 
 
 def check_structure(root: Tag, found: Findings) -> None:

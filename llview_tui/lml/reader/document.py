@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import BinaryIO, TypedDict
 
-from llview_tui.base.errors import DocumentError
+from llview_tui.base.errors import DocumentError, at_line
 from llview_tui.base.text import one_line
 from llview_tui.lml.document import (
     Bar,
@@ -36,9 +36,12 @@ class _Heading(TypedDict):
     description: str
 
 
-def read_document(file: BinaryIO) -> Document:
-    """Raises DocumentError where the file is no LML, or where its meaning would be a guess."""
-    records = Records()
+def read_document(file: BinaryIO, skip: str | None = None) -> Document:
+    """Raises DocumentError where the file is no LML, or where its meaning would be a guess.
+
+    Components whose id starts with `skip` are left out.
+    """
+    records = Records(skip)
     document = _Reader(parse(file, records.takers).root, records).read()
     for oid, entity in document.objects.items():
         if entity.type == "system" and entity.name == "error":
@@ -59,7 +62,7 @@ class _Reader:
             self._layouts.setdefault((name_of(tag), tag.get("gid", "")), tag)
 
     def read(self) -> Document:
-        tags = [(tag, self._component(tag)) for tag in self._root]
+        tags = [(tag, self._component(tag)) for tag in self._root if self._records.wants(tag)]
         displays = {one.id: one for _, one in tags if isinstance(one, DisplayData)}
         components = [self._resolved(tag, one, displays) for tag, one in tags if one]
         components += self._hinted_displays()
@@ -74,7 +77,7 @@ class _Reader:
         )
 
     def _warn(self, tag: Tag, cause: str) -> None:
-        self._warnings.append(f"line {line_of(tag)}: <{name_of(tag)}> {cause}")
+        self._warnings.append(f"{at_line(line_of(tag))}: <{name_of(tag)}> {cause}")
 
     def _layout(self, tag: Tag) -> Tag | None:
         return self._layouts.get((name_of(tag) + "layout", tag.get("id", "")))

@@ -11,22 +11,18 @@ from typing import BinaryIO, TypeAlias
 
 from lxml import etree
 
-from llview_tui.base.errors import DocumentError
+from llview_tui.base.errors import LAST_COUNTED_LINE, DocumentError
 from llview_tui.base.pacing import make_way
 from llview_tui.base.text import LENIENT, one_line
+from llview_tui.lml.limits import MAX_DEPTH, check_size
 
 NAMESPACE = "http://eclipse.org/ptp/lml"
 OLD_NAMESPACES = ("http://www.llview.de", "http://eclipse.org/ptp/schemas")
-MAX_BYTES = 256 << 20
-MAX_TAGS = 8_000_000
-#: libxml2's own limit, which we leave on.
-MAX_DEPTH = 256
 
 Tag: TypeAlias = etree._Element
 
 _CHUNK = 1 << 16
 _LONGEST_PROLOG = 1 << 18
-_LAST_EXACT_LINE = 65_535
 _ROOTS = ("lgui", "layout")
 _FRAGMENTS = frozenset(
     [
@@ -81,9 +77,9 @@ def child(parent: Tag, name: str) -> Tag | None:
 
 
 def line_of(tag: Tag) -> int:
-    """From line 65,535 on, libxml2 gives the line on which the next text ends."""
+    """From line 65,535 on, libxml2 gives the line on which the next text ends, if there is one."""
     line = tag.sourceline or 0
-    if line < _LAST_EXACT_LINE:
+    if line <= LAST_COUNTED_LINE:
         return line
     if tag.text is None and len(tag):
         return line_of(tag[0])
@@ -108,16 +104,11 @@ def parse(file: BinaryIO, takers: Mapping[str, Callable[[Tag], bool]] | None = N
 
 
 def _unpacked(file: BinaryIO) -> BinaryIO:
-    if file.seek(0, io.SEEK_END) > MAX_BYTES:
-        raise too_large()
+    check_size(file.seek(0, io.SEEK_END))
     file.seek(0)
     packed = file.read(2) == b"\x1f\x8b"
     file.seek(0)
     return gzip.GzipFile(fileobj=file, mode="rb") if packed else file  # type: ignore[return-value]
-
-
-def too_large() -> DocumentError:
-    return DocumentError(f"it holds more than the limit of {MAX_BYTES >> 20} MiB")
 
 
 def _check_limits(stream: BinaryIO) -> None:
@@ -125,10 +116,7 @@ def _check_limits(stream: BinaryIO) -> None:
     size = tags = 0
     while chunk := stream.read(1 << 20):
         size, tags = size + len(chunk), tags + chunk.count(b"<")
-        if size > MAX_BYTES:
-            raise too_large()
-        if tags > MAX_TAGS:
-            raise DocumentError(f"it holds more than the limit of {MAX_TAGS:,} tags")
+        check_size(size, tags)
         make_way()
     stream.seek(0)
 

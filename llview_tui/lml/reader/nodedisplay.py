@@ -3,14 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from llview_tui.lml.limits import MAX_LEAVES, MAX_LEVELS
 from llview_tui.lml.nodedisplay import Arrangement, Data, Notes, Scheme
 from llview_tui.lml.owners import EMPTY
 from llview_tui.lml.reader.attributes import Warn, fault, flag, hint, ids, whole
 from llview_tui.lml.reader.markup import Tag, child, children, name_of
 from llview_tui.model.idset import IdSet
-
-MAX_LEVELS = 10
-MAX_LEAVES = 10**18
 
 _DEFAULT_MASK = "%d-"
 _DEFAULT_COLUMNS = 8

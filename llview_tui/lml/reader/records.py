@@ -20,7 +20,8 @@ def _attributes(name: str) -> Callable[[Tag], list[str]]:
 
 
 class Records:
-    def __init__(self) -> None:
+    def __init__(self, skip: str | None) -> None:
+        self._skip = skip
         self.objects: dict[str, Entity] = {}
         self.information: dict[str, Sequence[Info]] = {}
         #: By table: each row's column ids, and its values followed by its oid.
@@ -35,6 +36,9 @@ class Records:
     @property
     def takers(self) -> dict[str, Callable[[Tag], bool]]:
         return {"row": self._row, "info": self._info, "object": self._object}
+
+    def wants(self, component: Tag) -> bool:
+        return self._skip is None or not component.get("id", "").startswith(self._skip)
 
     def _is_in(self, tag: Tag, name: str) -> bool:
         if (parent := tag.getparent()) is not self._parent:
@@ -72,6 +76,8 @@ class Records:
         if not self._is_in(tag, "table"):
             return False
         assert self._parent is not None
+        if self._parent not in self.rows and not self.wants(self._parent):
+            return True
         values, count = self._values(tag), len(tag)
         if len(values) != count:
             values = [cell.get("value", "") for cell in tag]

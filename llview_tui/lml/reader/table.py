@@ -5,12 +5,10 @@ from operator import itemgetter
 
 from llview_tui.base.pacing import paced
 from llview_tui.lml.document import Condition, Record, TableColumn, TableLayout
+from llview_tui.lml.limits import MAX_CELLS, MAX_COLUMNS
 from llview_tui.lml.reader.attributes import Warn, fault, flag, hint, real, whole
 from llview_tui.lml.reader.markup import Tag, children, name_of
 from llview_tui.lml.reader.records import Cids
-
-MAX_COLUMNS = 1000
-MAX_CELLS = 20_000_000
 
 _SORTS = ("numeric", "alpha", "date")
 _RELATIONS = ("=", "!=", "lt", "le", "gt", "ge", "=~", "!~")
@@ -72,7 +70,7 @@ def read_layout(layout: Tag, columns: Cids, warn: Warn) -> TableLayout:
     sorts = ((place, tag.get("sorted")) for place, tag in tags if place is not None)
     return TableLayout(
         order=tuple(sorted((one for one in places.values() if one not in hidden), key=position)),
-        widths={place: max(0, real(tag, "width") or 0) for place, tag in known.items()},
+        widths={place: min(1, max(0, real(tag, "width") or 0)) for place, tag in known.items()},
         sorted_by=next(((at, way == "desc") for at, way in sorts if way in ("asc", "desc")), None),
         conditions=tuple(one for place, tag in tags for one in _conditions(tag, place, warn)),
     )

@@ -1,0 +1,1 @@
+"""From a Snapshot or a Document to XML that is valid against the LML schema."""

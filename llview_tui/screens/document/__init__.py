@@ -1,0 +1,1 @@
+"""The tabs of an LML document: its components as panes that light each other up."""

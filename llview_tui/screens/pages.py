@@ -1,0 +1,53 @@
+"""Which tabs there are: those of a cluster, or those that an LML document has content for."""
+
+from typing import NamedTuple
+
+from llview_tui.monitor.state import State
+
+TABLES, MAPS, OVERVIEW = "tables", "maps", "overview"
+
+
+class Page(NamedTuple):
+    title: str
+    #: What it shows of the document; empty for the cluster's own Jobs or Nodes.
+    view: str = ""
+
+
+JOBS, NODES = Page("Jobs"), Page("Nodes")
+
+
+def pages(state: State) -> tuple[Page, ...]:
+    """1 is always a table and 2 a map, whether they are the document's or made from its objects."""
+    if state.edition is None:
+        return JOBS, NODES
+    from llview_tui.lml.document import DisplayData, TableData
+
+    document, snapshot = state.edition.document, state.snapshot
+    tables, displays = document.all(TableData), document.all(DisplayData)
+    first, second = JOBS, NODES
+    # The empty stubs of a request must not hide the jobs and nodes beside them.
+    if any(table.rows or not snapshot.jobs for table in tables):
+        first = Page("Tables" if len(tables) > 1 else "Table", TABLES)
+    if any(display.data or not snapshot.nodes for display in displays):
+        second = Page("Nodes", MAPS)
+    more = len(document.components) > 1 or len(document.components) > len(tables + displays)
+    return (
+        (first, second, Page("Overview", OVERVIEW))
+        if more or document.relations
+        else (first, second)
+    )
+
+
+def first_with_content(state: State) -> int:
+    found = pages(state)
+    if state.edition is None or (state.edition.exported and not found[1].view):
+        return 0
+    from llview_tui.lml.document import TableData
+
+    rows = any(table.rows for table in state.edition.document.all(TableData))
+    filled = (
+        rows or (state.snapshot.jobs and not found[1].view),
+        found[1].view or state.snapshot.nodes,
+        len(found) > 2 and not found[0].view,
+    )
+    return next((index for index, one in enumerate(filled) if one), 0)
