@@ -178,7 +178,10 @@ class Document:
 
     def facts(self, oid: str) -> dict[str, str]:
         """All information about an object. Later records win."""
-        return {key: value for info in self.information.get(oid, ()) for key, value in info.pairs()}
+        facts: dict[str, str] = {}
+        for info in self.information.get(oid, ()):
+            facts.update(info.pairs())
+        return facts
 
     def label(self, oid: str) -> str:
         entity = self.objects.get(oid)

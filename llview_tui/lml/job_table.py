@@ -184,7 +184,7 @@ class JobTable:
             word = job.state.lower().replace("_", " ")
             shorter = (f"{word} ({job.exit_code})", word) if job.exit_code else ()
             return Cell(outcome(job), LOOKS[job.status][1], shorter)
-        parts = [] if job.state == job.status else [job.state.lower()]
+        parts = [] if job.state.upper() == job.status else [job.state.lower()]
         if job.status is JobStatus.UNKNOWN:
             return Cell(": ".join(filter(None, [job.state if parts else "", job.reason])), "warn")
         if job.tasks > 1:

@@ -11,6 +11,9 @@ from typing import NamedTuple
 from llview_tui.lml.owners import Group
 from llview_tui.model.idset import IdSet
 
+#: Where a layout does not say.
+DEFAULT_COLUMNS = 8
+
 
 @dataclass(slots=True)
 class Scheme:

@@ -54,9 +54,10 @@ class Header(Lines):
     def draw(self, width: int, height: int) -> Sequence[Line]:
         heading = self._heading
         left = [self.span(" llview ", "accent", bold=True)]
+        room = width - 27 - sum(len(tab) + 4 for tab in heading.tabs)
         for name, status in heading.places:
             mark, tone = _STATUS_MARKS[status]
-            shown = fit(name, max(8, (width - 44) // len(heading.places))).rstrip()
+            shown = fit(name, max(8, room // len(heading.places))).rstrip()
             left += [self.span(f" {mark} ", tone), self.span(shown)]
         left.append(self.span("  "))
         self._tab_edges = [width_of(left)]

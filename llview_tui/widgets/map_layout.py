@@ -162,7 +162,7 @@ def _candidates(focus: Part, area: int) -> Iterator[tuple[list[Panel], list[Shap
         yield [Panel(name, kind) for name, kind in zip(names, kinds, strict=True)], TILES
         return
     below = sum(child.child_count for child in children)
-    if below <= area // 3 and all(map(_holds_blocks, children)):
+    if below <= area // 3 and all(map(holds_blocks, children)):
         panels = [Panel(_label(child), list(child.children())) for child in paced(children, 4)]
         widest = max(panel.label_width for panel in panels)
         for panel in panels:  # So that cores line up from rack to rack.
@@ -172,7 +172,7 @@ def _candidates(focus: Part, area: int) -> Iterator[tuple[list[Panel], list[Shap
     yield flat, _shapes_for(flat) if flat[0].cores else _MOSAICS
 
 
-def _holds_blocks(child: Element) -> bool:
+def holds_blocks(child: Element) -> bool:
     return bool(child.child_count) and not leaf_counts(child)[0] and not is_cut(child)
 
 

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from llview_tui.lml.expander import Element
-from llview_tui.lml.nodedisplay import Arrangement
-from llview_tui.lml.owners import UNTOLD
+from llview_tui.lml.nodedisplay import DEFAULT_COLUMNS, Arrangement
 from llview_tui.widgets.map_layout import (
     CORES,
     LONGEST_LABEL,
@@ -21,11 +20,13 @@ from llview_tui.widgets.map_layout import (
     Panel,
     Shape,
     Title,
+    holds_blocks,
+    is_cut,
     leaf_counts,
     shorten,
 )
 
-_WIDEST, _HIGHEST = 32, 8
+_WIDEST, _HIGHEST = 32, 12
 _NARROWEST_BAR = 3
 
 
@@ -45,8 +46,20 @@ class Grid(NamedTuple):
 def grid_of(element: Element) -> Grid | None:
     """None where the document leaves it to us."""
     wanted, count = element.arrangement, element.child_count
-    if not (wanted and count and (wanted.columns or wanted.rows)) or element.owner == UNTOLD:
+    if not (wanted and count and (wanted.columns or wanted.rows)) or is_cut(element):
         return None
+    return _grid(count, wanted)
+
+
+def _inner_grid(element: Element, deepest: int) -> Grid | None:
+    """Within a block. Where the document leaves it to us, about square."""
+    if len(element.path) >= deepest or not element.child_count or is_cut(element):
+        return None
+    columns = 1 << (element.child_count.bit_length() // 2)
+    return grid_of(element) or _grid(element.child_count, Arrangement(columns=columns))
+
+
+def _grid(count: int, wanted: Arrangement) -> Grid:
     columns = min(count, wanted.columns or -(-count // wanted.rows))
     return Grid(columns, -(-count // columns), wanted)
 
@@ -81,9 +94,9 @@ def _groups(children: list[Element], deepest: int, area: int) -> list[_Group]:
         return []
     groups = []
     for child in children:
-        grid = grid_of(child)
-        if grid is None or leaf_counts(child)[0]:
+        if not holds_blocks(child):
             return []
+        grid = grid_of(child) or _grid(child.child_count, Arrangement(columns=DEFAULT_COLUMNS))
         groups.append(_Group(child.name * grid.arrangement.titled, grid, list(child.children())))
     return groups
 
@@ -150,7 +163,8 @@ def _shapes(panel: Panel, deepest: int, width: int, height: int) -> Iterator[Sha
     if len(first.path) < deepest and all(leaf_counts(part)[0] for part in panel.parts):
         grid = grid_of(first)
         yield from (one._replace(across=grid.columns) for one in CORES if grid)
-        yield from CORES
+        for one in CORES:
+            yield from (one, one._replace(across=one.across // 2))
     if height > 2 and width > 1:
         size = _snapped(first, deepest, min(width, _WIDEST), min(height - 1, _HIGHEST))
         yield Shape("plan", *size, "above")
@@ -163,7 +177,7 @@ def _shapes(panel: Panel, deepest: int, width: int, height: int) -> Iterator[Sha
 def _snapped(element: Element, deepest: int, width: int, height: int) -> tuple[int, int]:
     """The largest size in which the finest elements that fit are all equally large."""
     columns = rows = 1
-    while len(element.path) < deepest and (grid := grid_of(element)):
+    while grid := _inner_grid(element, deepest):
         if columns * grid.columns > width or rows * grid.rows > 2 * height:
             break
         columns, rows, element = columns * grid.columns, rows * grid.rows, element.child(0)
@@ -181,7 +195,7 @@ def pixels(
     rows: list[list[str | None]] = [[None] * size[0] for _ in range(size[1])]
 
     def fill(part: Element, xs: range, ys: range) -> None:
-        usage, grid = part.usage(), grid_of(part) if len(part.path) < deepest else None
+        usage, grid = part.usage(), _inner_grid(part, deepest)
         if len(usage) > 1 and grid and grid.columns <= len(xs) and grid.rows <= len(ys):
             for position, child in enumerate(part.children()):
                 column, row = grid.cell(position)

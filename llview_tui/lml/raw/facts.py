@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from llview_tui.base.text import visible
 from llview_tui.base.units import parse_size
@@ -50,6 +51,7 @@ def cleaned(facts: Facts) -> Facts:
     }
 
 
+@lru_cache(maxsize=4096)
 def count(text: str | None, most: int = 10**18) -> int | None:
     if not text or len(text) > 20 or not text.strip().isdecimal():
         return None
@@ -64,6 +66,7 @@ def real(text: str | None) -> float | None:
     return number if math.isfinite(number) else None
 
 
+@lru_cache(maxsize=4096)
 def size(text: str | None) -> int | None:
     """LML_da writes 16000000kb. A bare number is LLview's, in MiB."""
     try:
@@ -76,6 +79,7 @@ def size_text(size: int | None) -> str | None:
     return None if size is None else f"{size / 1024:.15g}kb"
 
 
+@lru_cache(maxsize=4096)
 def words(text: str | None) -> tuple[str, ...]:
     return tuple(filter(None, text.split(","))) if text else ()
 

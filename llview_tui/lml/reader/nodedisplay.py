@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 
 from llview_tui.lml.limits import MAX_LEAVES, MAX_LEVELS
-from llview_tui.lml.nodedisplay import Arrangement, Data, Notes, Scheme
+from llview_tui.lml.nodedisplay import DEFAULT_COLUMNS, Arrangement, Data, Notes, Scheme
 from llview_tui.lml.owners import EMPTY
 from llview_tui.lml.reader.attributes import Warn, fault, flag, hint, ids, whole
 from llview_tui.lml.reader.markup import Tag, child, children, name_of
 from llview_tui.model.idset import IdSet
 
 _DEFAULT_MASK = "%d-"
-_DEFAULT_COLUMNS = 8
 #: The tag of the one element in a request that leaves the scheme to the server.
 _PLACEHOLDER = "__empty__"
 _ELEMENT = re.compile(r"el[0-9]+")
@@ -106,7 +105,7 @@ def read_arrangement(tag: Tag, level: int = 0) -> Arrangement:
     columns, rows = hint(tag, "cols"), hint(tag, "rows") or 0
     return Arrangement(
         ids=_id_set(tag) if level else None,
-        columns=columns if columns is not None else 0 if rows else _DEFAULT_COLUMNS,
+        columns=columns if columns is not None else 0 if rows else DEFAULT_COLUMNS,
         rows=rows,
         deepest=hint(tag, "maxlevel"),
         titled=flag(tag, "showtitle", False),

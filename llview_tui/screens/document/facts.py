@@ -69,7 +69,9 @@ def about_part(document: Document, part: Part) -> list[Item]:
     usage = part.usage()
     note = ", ".join(filter(None, _descriptions(part)))
     items: list[Item] = [Heading(part.name, note)]
-    for oid, leaves in nlargest(_MOST_OWNERS, usage.items(), key=itemgetter(1)):
+    # A job that has all of it is named below anyway.
+    shared = len(usage) > 1 or not largest_job(part)
+    for oid, leaves in nlargest(_MOST_OWNERS * shared, usage.items(), key=itemgetter(1)):
         group = document.group_of(oid)
         items.append(Share(group.label, f"{leaves:,}", group.shade))
     if len(usage) > _MOST_OWNERS:
