@@ -1,4 +1,4 @@
-"""Runs the demo in a pseudo-terminal and saves its screens as docs/images/*.svg."""
+"""Runs the demo and the LML example in a pseudo-terminal and saves its screens as docs/images/*.svg."""
 
 import contextlib
 import os
@@ -13,11 +13,13 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from benchmarks import race
 from benchmarks.harness import PROGRAM, clean_account
 
+TOUR = Path(__file__).parents[1] / "examples" / "tour.xml"
 #: Name, terminal size, options, then keys, each with the text that shows it has taken effect.
 SHOTS = [
     ("jobs", (160, 44), [], [("Down", "Enter unfolds")]),
     ("nodes", (200, 60), [], [("2", "Legend"), ("Escape", "─ colour by job")]),
     ("cores", (160, 44), [], [("2", "Legend"), ("Enter", "◆")]),
+    ("lml", (160, 44), ["--lml", str(TOUR)], [("3", "Forecast")]),
     ("small-jobs", (80, 24), [], []),
     (
         "small-nodes",
@@ -28,7 +30,7 @@ SHOTS = [
 ]
 WIDTH, HEIGHT = 9, 18
 #: Terminals draw these to the edges of the cell, and fonts do not: glyph -> top and height.
-BLOCKS = {"█": (0, 18), "▇": (2, 16), "▀": (0, 9), "─": (9, 1), "━": (8, 3)}
+BLOCKS = {"█": (0, 18), "▇": (2, 16), "▀": (0, 9), "▄": (9, 9), "─": (9, 1), "━": (8, 3)}
 
 
 def rectangle(x, y, cells, colour, top=0, height=HEIGHT):
@@ -69,8 +71,9 @@ def as_svg(rows):
 
 def shoot(size, options, steps):
     env = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+    source = [] if "--lml" in options else ["--demo"]
     with clean_account():
-        terminal = race.Terminal([PROGRAM, "--demo", *options], {**os.environ, **env}, size)
+        terminal = race.Terminal([PROGRAM, *source, *options], {**os.environ, **env}, size)
         with contextlib.closing(terminal):
             for key, sign in [("", "CPUs"), *steps]:
                 terminal.send(race.encode_key(key))

@@ -11,10 +11,16 @@ from llview_tui.cli.main import cli
 from llview_tui.model.fields import job_fields, node_fields, queue_fields
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.screens import keys
+from llview_tui.screens.document.map_pane import MapPane
+from llview_tui.screens.document.tab import DocumentTab
+from llview_tui.screens.document.table_pane import TablePane
 from llview_tui.screens.jobs import JobsTab
 from llview_tui.screens.nodes import NodesTab
+from llview_tui.widgets.chart_view import ChartView
 from llview_tui.widgets.node_map import NodeMap
+from llview_tui.widgets.sheet import Sheet
 from llview_tui.widgets.table_view import TableView
+from llview_tui.widgets.usage_view import UsageView
 from tests.support.needs import ROOT
 
 
@@ -23,19 +29,31 @@ def absent(words, page):
     return set(words) - set(quoted.split())
 
 
+def key_names(*kinds):
+    bindings = (one for kind in kinds for one in keys.own_bindings(kind))
+    return [name for one in bindings for name in keys.key_names(one)]
+
+
+def flags(*commands):
+    options = [option for one in commands for option in one.params]
+    return [option.opts[0] for option in options if isinstance(option, click.Option)]
+
+
 def test_every_key_is_documented():
-    kinds = (LlviewApp, JobsTab, NodesTab, TableView, NodeMap)
-    names = [
-        name for kind in kinds for one in keys.own_bindings(kind) for name in keys.key_names(one)
-    ]
-    assert not absent(names, "interface.md")
+    names = key_names(LlviewApp, JobsTab, NodesTab, TableView, NodeMap)
+    assert not absent(absent(names, "interface.md"), "publishing.md")
+    assert not absent(
+        key_names(DocumentTab, TablePane, MapPane, Sheet, UsageView, ChartView), "lml.md"
+    )
 
 
 def test_every_command_option_and_field_is_documented():
-    options = [p for one in (cli, *cli.commands.values()) for p in one.params]
-    flags = [option.opts[0] for option in options if isinstance(option, click.Option)]
     fields = [*job_fields(0), *node_fields(Snapshot()), *queue_fields(Snapshot())]
-    assert not absent([*cli.commands, *flags, *(field.json_key for field in fields)], "commands.md")
+    words = [*cli.commands, *flags(cli, *cli.commands.values()), *(one.json_key for one in fields)]
+    assert not absent(words, "commands.md")
+    lml = cli.commands["lml"].commands
+    words = set(lml) | set(flags(*lml.values())) - set(flags(cli))
+    assert not absent(absent(words, "lml.md"), "publishing.md")
 
 
 def test_every_setting_is_documented():

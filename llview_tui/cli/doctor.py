@@ -94,13 +94,17 @@ async def _check_source(report: Report, source: Source) -> None:
 
 
 async def _check_cluster(report: Report, cluster: Cluster) -> None:
+    from llview_tui.backends.lml.backend import LmlBackend
+    from llview_tui.backends.lml.published import PublishedBackend
+
     backend = cluster.backend
-    if isinstance(backend, SchedulerBackend):
+    scheduler = backend.scheduler if isinstance(backend, PublishedBackend) else backend
+    if isinstance(scheduler, SchedulerBackend):
         report.say("site config", cluster.site_config or "none")
-        for program in backend.programs:
-            path = await backend.commands.which(program)
+        for program in scheduler.programs:
+            path = await scheduler.commands.which(program)
             report.say(program, path or "not found", "ok" if path else "FAIL")
-        for program in sorted(cluster.config.commands.keys() - backend.programs):
+        for program in sorted(cluster.config.commands.keys() - scheduler.programs):
             report.say("commands", f"{program} is not a command that is run here", "warn")
     for warning in cluster.warnings:
         report.say("site config", warning, "warn")
@@ -116,11 +120,16 @@ async def _check_cluster(report: Report, cluster: Cluster) -> None:
     began = time.monotonic()
     jobs = await report.check("jobs", backend.jobs(), lambda got: plural(len(got.items), "row"))
     took = time.monotonic() - began
+    if jobs and isinstance(backend, PublishedBackend):
+        working = f"{backend.follower.label} has all but my own jobs"
+        report.say("published", jobs.problem or working, "FAIL" if jobs.problem else "ok")
+    for remark in backend.remarks():
+        report.say("file", remark, "warn")
     nodes = await report.check("nodes", backend.nodes(), lambda got: plural(len(got.items), "node"))
     if nodes:
         _check_racks(report, cluster.config.racks, {node.name for node in nodes.items})
     await report.check("queues", backend.queues(), lambda got: plural(len(got.items), "queue"))
-    if jobs and backend.live:
+    if jobs and backend.live and not isinstance(backend, LmlBackend):
         own = sum(job.user == backend.user for job in jobs.items)
         report.say("polling", _polling(Schedule(cluster.config, 0), took, own))
 
