@@ -1,4 +1,4 @@
-"""Runs the demo and the LML example in a pseudo-terminal and saves its screens as docs/images/*.svg."""
+"""Runs the program in a pseudo-terminal and saves its screens as docs/images/*.svg."""
 
 import contextlib
 import os

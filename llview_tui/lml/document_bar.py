@@ -15,7 +15,8 @@ def document_bar(edition: Edition) -> UsageBar:
     bar, document = usage_bar(edition.snapshot), edition.document
     if not edition.exported and not _lists_the_queue(edition):
         bar = replace(bar, tasks=None)
-    if edition.snapshot.nodes or not (usage := _usage(document)):
+    usage = _usage(document)
+    if not usage or (edition.snapshot.nodes and usage.keys() == {NOBODY}):
         return bar
     busy = sum(cpus for oid, cpus in usage.items() if oid == OTHERS or oid not in FIXED_GROUPS)
     used = None if usage.keys() == {NOBODY} else busy

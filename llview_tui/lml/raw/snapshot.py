@@ -19,6 +19,7 @@ from llview_tui.model.elements import Job, Node, Queue
 from llview_tui.model.snapshot import Snapshot, by_key
 from llview_tui.model.status import Status
 
+_OF_A_HOST = {"ncores", "state"}
 _UNDECLARED_JOB = Entity("job")
 
 
@@ -26,7 +27,10 @@ def read_snapshot(document: Document, system: System, taken: float) -> Snapshot:
     """Another writer's jobs have their oid as their key, so that a selection fits both."""
     hosts = _HostBudget()
     jobs = by_key(_jobs(document, system, taken, hosts))
-    nodes = by_key(read_node(*one) for one in _objects(document, system, "node"))
+    # Beside a nodedisplay, an object may only be there to be the `name` of an element.
+    drawn = bool(document.all(DisplayData))
+    found = _objects(document, system, "node")
+    nodes = by_key(read_node(*one) for one in found if not drawn or one[1].keys() & _OF_A_HOST)
     queues = by_key(read_queue(*one) for one in _objects(document, system, "queue", "class"))
     for queue in queues.values():
         hosts.check(f"queue {queue.name}", [queue.nodes])
