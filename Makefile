@@ -22,6 +22,7 @@ lint: $(VENV)/.dev
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.real_queue
 	$(BIN)/python -m benchmarks.large_cluster
+	$(BIN)/python -m benchmarks.lml
 
 screenshots: $(VENV)/.dev
 	$(BIN)/python docs/screenshots.py

@@ -265,7 +265,8 @@ class LlviewApp(App[None]):
         await self.action_show_tab(event.index)
 
     async def on_nodes_tab_jobs_wanted(self, event: "NodesTab.JobsWanted") -> None:
-        await self.jobs.show_matching(event.filter)
+        if pages.JOBS in self._pages:
+            await self.jobs.show_matching(event.filter)
         await self.action_show_tab(0)
 
     async def _update(self) -> None:
@@ -276,7 +277,7 @@ class LlviewApp(App[None]):
         self._header.show(
             Heading(status.places(state), titles, self._page, *status.ages(state, now))
         )
-        self._notice.show(status.notice(state, now))
+        self._notice.show(status.notice(state))
         self._hints.show(self.tab.hints())
         for tab in filter(
             None, (self.jobs if pages.JOBS in self._pages else None, self.nodes, self.document)

@@ -102,10 +102,15 @@ def _check_destination(
         return
     if keep and not store.recording:
         raise click.UsageError("--keep is for a folder. End its name in a slash: -o FOLDER/")
-    if source.lml and not source.ssh and Path(source.lml).resolve() == store.path.resolve():
-        raise click.UsageError("An export would replace the document that it is made from.")
+    if source.lml and not source.ssh and _overlap(Path(source.lml), store):
+        raise click.UsageError("An export could replace the document that it is made from.")
     if every and store.recording and not keep:
         terminal.warn([f"Without --keep, {store.path} grows without limit."])
+
+
+def _overlap(source: Path, store: "Store") -> bool:
+    read, written = source.resolve(), store.path.resolve()
+    return read in (written, written.parent) or read.parent == written
 
 
 async def _until_stopped(publisher: "Publisher", every: float | None) -> None:

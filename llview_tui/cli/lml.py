@@ -87,10 +87,11 @@ def table(
     numeric = {place for place in places if shown.column(place).sort == "numeric"}
 
     def value(text: str, place: int) -> object:
+        """Without a declared type, 123.10 may well be a job step."""
         if text in ("", "?"):
             return None
-        typed = number(text) if place in numeric and form != "table" else None
-        return text if typed is None else typed
+        typed = number(text) if data.columns[place].sort == "numeric" else None
+        return typed if typed is not None and (form == "json" or str(typed) == text) else text
 
     rows = ([value(row[place], place) for place in places] for row in shown.rows)
     right = {index for index, place in enumerate(places) if place in numeric}
@@ -137,14 +138,14 @@ def show(file: str, wanted: str | None, form: str) -> None:
     from llview_tui.lml import contents
 
     document = _read(file)
-    sheet = contents.overview(document) if wanted is None else contents.content(document, wanted)
-    if sheet is None:
+    found = contents.overview(document) if wanted is None else contents.content(document, wanted)
+    if found is None:
         kind = next((one.kind for one in document.components if one.id == wanted), None)
         command = {"table": "table", "nodedisplay": "usage"}.get(kind or "")
         if command:
             raise InputError(f"{wanted} is a {kind}", f"`lml {command} --id` prints it.")
         raise InputError(f"{_label(file)} has no {wanted!r}", "Leave it out for a list.")
-    _print(sheet.keys, sheet.rows, form)
+    _print(found.keys, found.rows, form)
 
 
 def _label(file: str) -> str:
@@ -193,13 +194,14 @@ def _column(names: Sequence[str], wanted: str) -> str:
 
 
 def _element(file: str, wanted: str | None, name: str | None) -> tuple["Document", "Element"]:
-    from llview_tui.lml import names
+    from llview_tui.lml import contents, names
     from llview_tui.lml.document import DisplayData
     from llview_tui.lml.expander import expand
 
     document = _read(file)
-    displays = sorted(document.all(DisplayData), key=lambda one: one.refers_to is not None)
-    if not displays and (made := _display_of_nodes(document)):
+    # A second view counts the same cores again, so it is taken only when it is asked for.
+    displays = [one for one in document.all(DisplayData) if wanted or one.refers_to is None]
+    if not displays and (made := contents.with_display_of_nodes(document)):
         document, displays = made, made.all(DisplayData)
     root = expand(document.display(_choose(displays, DisplayData.kind, file, wanted)))
     found = root if name is None else names.find(root, name)
@@ -212,21 +214,13 @@ def _element(file: str, wanted: str | None, name: str | None) -> tuple["Document
     return document, found
 
 
-def _display_of_nodes(document: "Document") -> "Document | None":
-    """A raw document has none, so it gets the one that an export of it would have."""
-    from llview_tui.lml.raw.snapshot import read_snapshot
-    from llview_tui.lml.raw.system import read_system
-    from llview_tui.lml.writer.export import Omit, exported
-
-    snapshot = read_snapshot(document, read_system(document, "cluster"), 0)
-    return exported(snapshot, 0, Omit()) if snapshot.nodes else None
-
-
 def _owners(element: "Element", must_exist: bool = False) -> dict[str, int]:
     """Leaves by oid, the largest first."""
     from llview_tui.lml.owners import NOBODY, UNTOLD
 
     leaves = dict(sorted(element.usage().items(), key=lambda entry: -entry[1]))
+    if (counted := sum(leaves.values())) > element.size:
+        terminal.warn([f"Its summaries count {counted:,} CPUs in {element.size:,} leaves."])
     if leaves.pop(UNTOLD, None):
         raise InputError(
             f"{element.name} lies in an element of which the document gives only a summary",

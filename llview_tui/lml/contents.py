@@ -16,14 +16,17 @@ from llview_tui.lml.document import (
     Text,
 )
 from llview_tui.lml.expander import expand
+from llview_tui.lml.raw.snapshot import read_snapshot
+from llview_tui.lml.raw.system import read_system
+from llview_tui.lml.writer.export import Omit, exported
 
 
-class Sheet(NamedTuple):
+class Rows(NamedTuple):
     keys: Sequence[str]
     rows: Iterable[Sequence[object]]
 
 
-def overview(document: Document) -> Sheet:
+def overview(document: Document) -> Rows:
     rows = [
         (one.id, one.kind, one.title or None, _summary(document, one))
         for one in document.components
@@ -33,7 +36,7 @@ def overview(document: Document) -> Sheet:
     kinds = [entity.type for entity in document.objects.values()]
     counts = ", ".join(f"{kinds.count(kind):,} {kind}" for kind in list(dict.fromkeys(kinds))[:20])
     objects = [(None, "objects", None, counts)] if kinds else []
-    return Sheet(("id", "kind", "title", "content"), [*rows, *objects])
+    return Rows(("id", "kind", "title", "content"), [*rows, *objects])
 
 
 def _summary(document: Document, one: Component) -> str:
@@ -57,25 +60,31 @@ def _summary(document: Document, one: Component) -> str:
     return ""
 
 
-def content(document: Document, id: str) -> Sheet | None:
+def content(document: Document, id: str) -> Rows | None:
     """Of a chart, text, infobox, usagebar, relation or object."""
     match next((one for one in document.components if one.id == id), None):
         case Chart(plots=plots):
             marks = ((s.name, *mark) for plot in plots for s in plot.series for mark in s.marks)
-            return Sheet(("series", "x", "y", "w", "h", "text", "oid"), marks)
+            return Rows(("series", "x", "y", "w", "h", "text", "oid"), marks)
         case Text(text=text, pairs=pairs):
             lines = ((line,) for line in text.splitlines())
-            return Sheet(("key", "value"), pairs) if pairs else Sheet(("text",), lines)
+            return Rows(("key", "value"), pairs) if pairs else Rows(("text",), lines)
         case Bar(usage=usage):
-            return Sheet(("oid", "cpus"), usage.items())
+            return Rows(("oid", "cpus"), usage.items())
         case InfoBox(type=wanted):
             infos = ((oid, info) for oid, own in document.information.items() for info in own)
             rows = (
                 (oid, *pair) for oid, info in infos if info.type == wanted for pair in info.pairs()
             )
-            return Sheet(("oid", "key", "value"), rows)
+            return Rows(("oid", "key", "value"), rows)
     if relation := document.relations.get(id):
-        return Sheet(("oid", "name"), ((oid, document.label(oid)) for oid in relation.members))
+        return Rows(("oid", "name"), ((oid, document.label(oid)) for oid in relation.members))
     if id in document.objects or id in document.information:
-        return Sheet(("key", "value"), document.facts(id).items())
+        return Rows(("key", "value"), document.facts(id).items())
     return None
+
+
+def with_display_of_nodes(document: Document) -> Document | None:
+    """A raw document has no nodedisplay, so this gives its export, which has one."""
+    snapshot = read_snapshot(document, read_system(document, "cluster"), 0)
+    return exported(snapshot, 0, Omit()) if snapshot.nodes else None

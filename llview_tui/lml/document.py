@@ -9,6 +9,7 @@ from llview_tui.lml.nodedisplay import Arrangement, Data, NodeDisplay, Scheme
 from llview_tui.lml.owners import FIXED_GROUPS, Group, shade_of
 from llview_tui.model.elements import Rgb
 
+NAMESPACE = "http://eclipse.org/ptp/lml"
 #: Starts the id of a component that `lml export` made from the information beside it.
 DERIVED = "llview-tui."
 #: LML's marks for a value that is not there.
@@ -149,7 +150,7 @@ class InfoBox(Component):
     layout: PairLayout = PairLayout()
 
 
-class Frame(NamedTuple):
+class Area(NamedTuple):
     """Where a component goes, in fractions of the window."""
 
     id: str
@@ -169,7 +170,7 @@ class Document:
     relations: Mapping[str, Relation] = field(default_factory=dict)
     components: Sequence[Component] = ()
     #: Each splitlayout, and then each abslayout.
-    windows: Sequence[Sequence[Frame]] = ()
+    windows: Sequence[Sequence[Area]] = ()
     #: What was wrong with it, and was put up with.
     warnings: tuple[str, ...] = ()
 

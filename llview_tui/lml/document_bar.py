@@ -13,7 +13,7 @@ from llview_tui.model.status import JobStatus
 
 def document_bar(edition: Edition) -> UsageBar:
     bar, document = usage_bar(edition.snapshot), edition.document
-    if not edition.exported and not _lists_the_queue(edition):
+    if not edition.lists_jobs or _has_only_running_jobs(edition):
         bar = replace(bar, tasks=None)
     usage = _usage(document)
     if not usage or (edition.snapshot.nodes and usage.keys() == {NOBODY}):
@@ -25,12 +25,11 @@ def document_bar(edition: Edition) -> UsageBar:
     )
 
 
-def _lists_the_queue(edition: Edition) -> bool:
+def _has_only_running_jobs(edition: Edition) -> bool:
     """Jobs that are known only from a nodedisplay say nothing of how many wait."""
-    jobs, document = edition.snapshot.jobs.values(), edition.document
-    if not document.components:
-        return bool(jobs)
-    return any(job.status is JobStatus.PENDING or job.queues for job in jobs)
+    jobs = edition.snapshot.jobs.values()
+    told = any(job.status is JobStatus.PENDING or job.queues for job in jobs)
+    return bool(edition.document.components) and not told
 
 
 def _usage(document: Document) -> Mapping[str, int]:

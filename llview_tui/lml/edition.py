@@ -23,8 +23,15 @@ class Edition:
     dated: bool = False
     #: Seconds until its writer meant to replace it.
     interval: float | None = None
-    #: It is from `lml export`, so a queue without jobs is known to be empty.
+    #: It is from `lml export`.
     exported: bool = False
+    #: False if it says nothing of jobs, which is not the same as an empty queue.
+    lists_jobs: bool = True
+
+    def lacks(self, label: str, what: str) -> str:
+        """A sentence if "jobs", "nodes" or "queues" are not in it, and otherwise nothing."""
+        has = self.lists_jobs if what == "jobs" else getattr(self.snapshot, what)
+        return "" if has else f"{label} describes no {what}."
 
     def overdue(self, label: str, now: float) -> str:
         """A sentence if its writer seems to have stopped, and otherwise nothing."""

@@ -92,9 +92,10 @@ class Element(Part):
         self._offset = offset
         #: Of whatever its children do not override.
         self.owner: str = _owner(scheme, data, parent.owner if parent else NOBODY)
-        self.notes = data.notes if data and data.notes else _NO_NOTES
-        #: Its own, or that of the nearest element above that has one.
-        self.status: str = self.notes.status or (parent.status if parent else "")
+        #: Its own or, except for what it stands for, those of the nearest element that has them.
+        self.notes: Notes = _notes(
+            data.notes if data else None, parent.notes if parent else _NO_NOTES
+        )
         above = parent.arrangement if parent else None
         self.arrangement: Arrangement | None = above.of_child(self.id) if above else None
         self._runs: list[Run] | None = None
@@ -230,6 +231,15 @@ def expand(display: NodeDisplay) -> Element:
     return root
 
 
+def _notes(own: Notes | None, above: Notes) -> Notes:
+    if above is _NO_NOTES:
+        return own or _NO_NOTES
+    status, description, object, stands_for = own or _NO_NOTES
+    return Notes(
+        status or above.status, description or above.description, object or above.object, stands_for
+    )
+
+
 def _owner(scheme: Scheme, data: Data | None, inherited: str) -> str:
     if data is None:
         return inherited
@@ -249,7 +259,7 @@ def _summary(scheme: Scheme, data: Data | None, owner: str) -> Usage | None:
     """The usage of one element, if it can be told without descending."""
     divided = bool(data and data.children and scheme.children)
     usage = data.usage if data else None
-    # A summary that is too large for its element counts something other than leaves.
+    # One that is too large counts something other than leaves, so children are the better guide.
     if usage is not None and (not divided or sum(usage.values()) <= scheme.size):
         return _with_idle(usage, scheme.size)
     return None if divided else {owner: scheme.size}

@@ -40,6 +40,8 @@ class Occupancy(NamedTuple):
 
 def free_owner(node: Node, gpus: bool = False) -> str:
     """Whose the part is that no job holds. GPUs left over on a full node are idle."""
+    if node.cpus_used is None and node.status is Status.OK:
+        return owners.UNKNOWN
     if gpus and node.status is Status.ALLOCATED_OTHER and node.cpus_used == node.cpus:
         return owners.EMPTY
     return _FREE_OWNER[node.status]

@@ -44,7 +44,7 @@ def usage_bar(snapshot: Snapshot) -> UsageBar:
         usage={owner: cpus for owner, cpus in paced(usage.items(), 500) if cpus > 0},
         group_of=lambda owner: FIXED_GROUPS.get(owner) or job_group(snapshot.jobs[owner]),
         cpus=sum(node.cpus or 0 for node in nodes),
-        cpus_used=used,
+        cpus_used=None if any(node.cpus and node.cpus_used is None for node in nodes) else used,
         gpus=sum(node.gpus or 0 for node in nodes),
         gpus_used=None if None in gpus_used else sum(filter(None, gpus_used)),
         tasks=tasks,

@@ -181,7 +181,8 @@ def queue_fields(snapshot: Snapshot) -> Fields:
     def cpus_used(queue: Queue) -> int | None:
         if not snapshot.nodes or node_count(queue) is None:
             return None
-        return sum(node.cpus_used or 0 for node in snapshot.nodes_of(queue))
+        used = [node.cpus_used for node in snapshot.nodes_of(queue) if node.cpus]
+        return None if None in used else sum(filter(None, used))
 
     def tasks(status: JobStatus) -> Callable[[Queue], int]:
         return lambda queue: snapshot.tasks_in(queue, status)

@@ -64,8 +64,11 @@ def _parse_term(word: str, fields: Fields) -> _Term | None:
     head = _HEAD.fullmatch(word)
     assert head is not None
     minus, name, relation, rest = head.groups()
-    values = [value.replace('"', "") for value in _VALUE.findall(rest)]
     field = fields.find(name) if name else None
+    if name and not field and any(map(str.isdigit, name)):
+        # Only a document's column can have such a name, so h2o:opt is no slip of the pen.
+        name, rest = None, word.removeprefix(minus)
+    values = [value.replace('"', "") for value in _VALUE.findall(rest)]
     if name and not field:
         known = ", ".join(field.name for field in fields)
         raise QueryError(f"There is no field {name!r}", f"Known fields: {known}.")

@@ -41,6 +41,9 @@ class DocumentMonitor(BaseMonitor):
     def steer(self, move: Callable[[Replay], Replay]) -> None:
         if self._replay:
             self._replay, self._ticked = move(self._replay), self._clock()
+            if self._replay.playing:
+                # In a recording, the key that would switch following back on is taken by playing.
+                self.set_paused(False)
             self._ask()
 
     def _ask(self) -> None:
@@ -118,12 +121,16 @@ class DocumentMonitor(BaseMonitor):
 
     def _show(self, edition: Edition, replay: Replay | None) -> None:
         state, machine = self.state, edition.snapshot.machine
-        if edition is state.edition and replay is state.replay and not state.problems:
+        # A recording is not expected to be current.
+        overdue = "" if replay else edition.overdue(state.file or "", self._clock())
+        same = edition is state.edition and replay is state.replay and overdue == state.overdue
+        if same and not state.problems:
             return
         self._publish(
             snapshot=edition.snapshot,
             edition=edition,
             replay=replay,
+            overdue=overdue,
             name=self._connection.source.name or (machine.name if machine else ""),
             problems={},
             **dict.fromkeys(("mine_taken", "jobs_taken", "nodes_taken"), edition.taken),

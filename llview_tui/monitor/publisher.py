@@ -75,6 +75,7 @@ class Publisher:
         backend, machine, notes = sampler.backend, snapshot.machine, list(sampler.warnings)
         if machine and machine.hides_jobs:
             notes.append(_HIDDEN.format(name=machine.name, user=backend.user))
+        notes += filter(None, [backend.lacks("jobs")])
         displays: list[DisplayData] = []
         if isinstance(backend, LmlBackend):
             components = (await backend.edition()).document.components
@@ -85,7 +86,9 @@ class Publisher:
                 notes.append(f"An export holds jobs, nodes and owners. It leaves out: {kinds}.")
         self._warn(note for note in notes if note not in self._warned)
         self._warned.update(notes)
-        lines = markup.lines(exported(snapshot, taken, self._omit, interval, displays))
+        lines = markup.lines(
+            exported(snapshot, taken, self._omit, interval, displays, not backend.lacks("jobs"))
+        )
         if self._store:
             self._store.save(lines, taken, time.time())
         else:

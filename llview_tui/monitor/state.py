@@ -38,6 +38,8 @@ class State:
     file: str | None = None
     edition: "Edition | None" = None
     replay: "Replay | None" = None
+    #: A sentence if, at the last look, its writer seemed to have stopped.
+    overdue: str = ""
 
     @property
     def problem(self) -> LlviewError | None:

@@ -247,7 +247,7 @@ class JobsTab(Tab):
             return (f"{self.state.user} has no jobs", "m shows everyone's.")
         if "published" in self.state.problems:
             return ("You have no jobs", "Whether others have is not known now.")
-        if self.state.edition and not (self.state.edition.exported or self.state.snapshot.jobs):
+        if self.state.edition and not self.state.edition.lists_jobs:
             return ("The document describes no jobs",)
         if not self.state.live:
             return ("The saved files hold no jobs", "2 shows their nodes.")

@@ -51,7 +51,7 @@ def _document_ages(state: State, now: float) -> tuple[tuple[str, ...], str]:
     assert edition is not None
     old = now - edition.written > _DATE_FROM_SECONDS
     age = format_time(edition.written) if old else _ago(edition.written, now)
-    if state.problem or _overdue(state, now):
+    if state.problem or state.overdue:
         return (f"STALE, written {age}", f"STALE, {age}", "STALE"), "bad"
     if state.replay and not state.replay.at_end:
         return (f"replay, {_ago(edition.written, now)}", "replay"), "warn"
@@ -63,20 +63,13 @@ def _document_ages(state: State, now: float) -> tuple[tuple[str, ...], str]:
     return (f"written {age}", age), "warn" if old else "dim"
 
 
-def _overdue(state: State, now: float) -> str:
-    """A recording is not expected to be current."""
-    if state.edition is None or state.replay or state.paused:
-        return ""
-    return state.edition.overdue(state.file or "", now)
-
-
-def notice(state: State, now: float) -> str:
+def notice(state: State) -> str:
     """What is wrong with rows that are showing. Where none are, the tab itself says why."""
     if state.problem and state.jobs_taken is not None:
         again = " Press r to log in." if isinstance(state.problem, LoginError) else ""
         return f"Stale: {state.problem}{again}"
-    if overdue := _overdue(state, now):
-        return f"Stale: {overdue}"
+    if state.overdue:
+        return f"Stale: {state.overdue}"
     if problem := state.problems.get("published"):
         if state.nodes_taken is None:
             return f"Only your own jobs are shown: {problem}"

@@ -28,7 +28,7 @@ def _is_finite(mark: Mark) -> bool:
     return x * 0.0 + y * 0.0 + (width or 0.0) * 0.0 + (height or 0.0) * 0.0 == 0.0
 
 
-class Chart:
+class Overlay:
     """The marks of overlaid plots on shared scales. They are numbered from left to right."""
 
     def __init__(self, plots: Sequence[Plot]) -> None:
@@ -62,7 +62,7 @@ def _upward(plot: Plot) -> list[float]:
 
 
 class Layout:
-    def __init__(self, chart: Chart, columns: int, rows: int, fine: bool) -> None:
+    def __init__(self, chart: Overlay, columns: int, rows: int, fine: bool) -> None:
         """`fine` if parts of a cell can be drawn."""
         self.chart, self.columns, self.rows = chart, columns, rows
         shares = chart.x.shares([chart.marks[n].x for n in chart.bars])

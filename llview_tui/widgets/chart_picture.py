@@ -14,14 +14,14 @@ from rich.segment import Segment
 
 from llview_tui.lml.owners import Group
 from llview_tui.widgets.chart_canvas import Canvas, shorten, texture
-from llview_tui.widgets.chart_layout import Chart, Layout, is_rectangle
+from llview_tui.widgets.chart_layout import Layout, Overlay, is_rectangle
 from llview_tui.widgets.chart_scale import Tick
 from llview_tui.widgets.lines import Line, fit, width_of
 from llview_tui.widgets.look import Look
 
 
 class Picture:
-    def __init__(self, chart: Chart, width: int, height: int, look: Look) -> None:
+    def __init__(self, chart: Overlay, width: int, height: int, look: Look) -> None:
         self.chart, self.size, self.look = chart, (width, height), look
         self._width = width
         #: In a very small space the marks get all of it.

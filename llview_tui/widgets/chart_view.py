@@ -10,7 +10,7 @@ from textual.message import Message
 from llview_tui.lml.chart import Plot
 from llview_tui.lml.owners import Group
 from llview_tui.widgets.chart_canvas import Canvas, shorten
-from llview_tui.widgets.chart_layout import Chart, is_rectangle
+from llview_tui.widgets.chart_layout import Overlay, is_rectangle
 from llview_tui.widgets.chart_picture import Picture
 from llview_tui.widgets.chart_scale import Scale, exact
 from llview_tui.widgets.lines import Line, Lines, width_of
@@ -34,7 +34,7 @@ class ChartView(Lines, can_focus=True):
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
-        self._chart = Chart(())
+        self._chart = Overlay(())
         self._group_of: Callable[[str], Group] = lambda oid: Group(oid, 0)
         self._lit: frozenset[str] = frozenset()
         self._index = 0
@@ -44,7 +44,7 @@ class ChartView(Lines, can_focus=True):
     def show(self, plots: Sequence[Plot], group_of: Callable[[str], Group]) -> None:
         """Several plots are laid over each other, on shared axes."""
         if tuple(plots) != self._chart.plots:
-            earlier, self._chart = self._chart, Chart(plots)
+            earlier, self._chart = self._chart, Overlay(plots)
             self._index = _follow(earlier, self._index, self._chart)
             self._picture = None
         self._group_of, self._canvas = group_of, None
@@ -132,7 +132,7 @@ def _reading(scale: Scale, value: float) -> str:
     )
 
 
-def _follow(earlier: Chart, index: int, chart: Chart) -> int:
+def _follow(earlier: Overlay, index: int, chart: Overlay) -> int:
     """The mark that is most like the one under the cursor: by object, series, text and place."""
     if not (earlier.marks and chart.marks):
         return 0

@@ -13,7 +13,7 @@ from textual.app import App
 from llview_tui.lml.chart import Axis, Mark, Plot, Series
 from llview_tui.lml.owners import Group
 from llview_tui.widgets.ascii import to_ascii
-from llview_tui.widgets.chart_layout import Chart
+from llview_tui.widgets.chart_layout import Overlay
 from llview_tui.widgets.chart_picture import Picture
 from llview_tui.widgets.chart_view import ChartView
 from llview_tui.widgets.look import look_for
@@ -38,7 +38,7 @@ class Drawing:
     """By default the marks get 10 rows."""
 
     def __init__(self, *plots, size=(60, 13), look=COLOUR, lit=()):
-        picture = Picture(Chart(plots), *size, look)
+        picture = Picture(Overlay(plots), *size, look)
         self.lines = picture.lines(picture.paint(group_of, frozenset(lit)), None)
         self.rows = ["".join(part.text for part in line) for line in self.lines]
         self.text = "\n".join(self.rows)
@@ -190,7 +190,7 @@ plots = st.builds(Plot, texts, axes, axes, st.lists(series, max_size=3).map(tupl
 @example([plot([(1, 5e-324), (2, 1.7e308)], y=Axis(log=True))], 50, 10, COLOUR)
 @example([plot(*[[(1, 1)]] * 300)], 50, 10, COLOUR)
 def test_any_plot_fits_any_size(plots, width, height, look):
-    chart = Chart(plots)
+    chart = Overlay(plots)
     picture = Picture(chart, width, height, look)
     canvas = picture.paint(group_of, frozenset({"red"}))
     for cursor in (None, *range(min(8, len(chart.marks)))):

@@ -41,14 +41,7 @@ class LmlBackend(Backend):
         return Listing(list(edition.snapshot.queues.values()), edition.taken)
 
     def lacks(self, what: str) -> str:
-        edition = self._edition
-        if (
-            edition is None
-            or getattr(edition.snapshot, what)
-            or (edition.exported and what == "jobs")
-        ):
-            return ""
-        return f"{self.follower.label} describes no {what}."
+        return self._edition.lacks(self.follower.label, what) if self._edition else ""
 
     def remarks(self) -> list[str]:
         if self._edition is None:

@@ -58,6 +58,9 @@ class PublishedBackend(Backend):
     async def inspect(self, jobs: Sequence[Job], at_once: bool) -> dict[str, JobDetail]:
         return await self.scheduler.inspect(jobs, at_once)
 
+    def lacks(self, what: str) -> str:
+        return self._edition.lacks(self.follower.label, what) if self._edition else ""
+
     def remarks(self) -> list[str]:
         edition = self._edition
         old = age_remark(self.follower.label, edition, time.time()) if edition else ""
@@ -77,6 +80,9 @@ class PublishedBackend(Backend):
             edition = await self.follower.latest()
         except InputError as error:
             self._problem = InputError(error.cause, _REMEDY)
+            return
+        if lacking := edition.lacks(label, "jobs"):
+            self._problem = InputError(lacking, _REMEDY)
             return
         # SLURM_CONF or the like may have chosen another cluster than the site's usual one.
         if edition.exported and name not in edition.snapshot.machines:

@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import os
+import stat
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -70,7 +71,9 @@ class Store:
         if not self.path.is_dir():
             self.path.mkdir(mode=0o700, parents=True)
             readers = self._mode & 0o044
-            self.path.chmod(0o700 | readers | readers >> 2)
+            # An inherited setgid bit gives the files the group that is meant to read them.
+            setgid = self.path.stat().st_mode & stat.S_ISGID
+            self.path.chmod(0o700 | readers | readers >> 2 | setgid)
 
     def _prune(self, newest: str, now: float) -> None:
         """Removes only files with names that we make."""

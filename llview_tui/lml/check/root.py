@@ -2,7 +2,8 @@
 
 from llview_tui.lml.check.findings import XMLNS, Findings, quoted
 from llview_tui.lml.check.schema import Schema
-from llview_tui.lml.reader.markup import NAMESPACE, OLD_NAMESPACES, Parsed, Tag, name_of
+from llview_tui.lml.document import NAMESPACE
+from llview_tui.lml.reader.markup import OLD_NAMESPACES, Parsed, Tag, name_of
 
 
 def check_root(parsed: Parsed, schema: Schema | None, found: Findings) -> None:

@@ -29,6 +29,8 @@ _STATUSES = {word: status for status, word in _WORDS.items()} | dict.fromkeys(
 )
 _FAILURE = re.compile("FAIL|CANCEL|TIMEOUT|REMOVED|OUT_OF_MEMORY|PREEMPTED", re.IGNORECASE)
 _NUMBER = re.compile("[0-9]{1,18}")
+#: Some writers give a huge number for no limit.
+_LONGEST_SECONDS = 10**9
 _NO_DETAIL = JobDetail(partial=True)
 
 
@@ -121,7 +123,7 @@ def read_job(oid: str, facts: Facts, entity: Entity, taken: float, leaves: int |
     job.nodes, placements = places.read_nodelist(facts)
     job.detail = JobDetail(placements, partial=True)
     job.node_count = job.node_count or len(job.node_names()) or None
-    ran = count(get("runtime"))
+    ran = _seconds(get("runtime"))
     if _running(status) and ran is not None and job.time_limit_seconds is not None:
         job.due = int(taken) + job.time_limit_seconds - ran
     return job
@@ -178,9 +180,9 @@ def _date(text: str | None, zone: tzinfo | None) -> int | None:
 
 def _seconds(text: str | None) -> int | None:
     """Seconds, or a time with all of hours, minutes and seconds: 23:59 could be either."""
-    if text and text.count(":") == 2 and len(text) < 20:
+    if text and text.count(":") == 2 and len(text) < 12:
         try:
             return parse_duration(text)
         except ValueError:
             return None
-    return count(text)
+    return count(text, _LONGEST_SECONDS)

@@ -1,5 +1,6 @@
 """The jobs, nodes and queues in a document."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -19,6 +20,8 @@ from llview_tui.model.elements import Job, Node, Queue
 from llview_tui.model.snapshot import Snapshot, by_key
 from llview_tui.model.status import Status
 
+#: A node in such a state is in use, even if the document does not say by whom.
+_BUSY = re.compile("running|mixed|alloc|busy|completing|draining|job", re.IGNORECASE)
 _OF_A_HOST = {"ncores", "state"}
 _UNDECLARED_JOB = Entity("job")
 
@@ -35,7 +38,7 @@ def read_snapshot(document: Document, system: System, taken: float) -> Snapshot:
     for queue in queues.values():
         hosts.check(f"queue {queue.name}", [queue.nodes])
     if not system.exported:
-        _count_use(nodes, jobs.values(), bool(jobs))
+        _count_use(nodes, jobs.values())
         queues = _with_implied_queues(queues, nodes, jobs.values())
     return Snapshot(by_key([system.machine]), nodes, queues, jobs)
 
@@ -109,7 +112,7 @@ class _HostBudget:
             raise DocumentError(f"its host lists name more than the limit of {MAX_HOSTS:,} hosts")
 
 
-def _count_use(nodes: Mapping[str, Node], jobs: Iterable[Job], has_jobs: bool) -> None:
+def _count_use(nodes: Mapping[str, Node], jobs: Iterable[Job]) -> None:
     """Other writers do not say how many of a node's cores are busy."""
     used: Counter[str] = Counter()
     for job in paced(jobs):
@@ -120,7 +123,7 @@ def _count_use(nodes: Mapping[str, Node], jobs: Iterable[Job], has_jobs: bool) -
         elif job.holds_cpus and (names := job.node_names()):
             used.update(dict.fromkeys(names, -(-(job.cpus or 1) // len(names))))
     for node in nodes.values():
-        if node.cpus_used is None and (has_jobs or node.state.lower() != "running"):
+        if node.cpus_used is None and (used[node.name] or not _BUSY.search(node.state)):
             node.cpus_used = min(used[node.name], node.cpus or used[node.name])
         if node.status is Status.OK and node.cpus and node.cpus_used == node.cpus:
             node.status = Status.ALLOCATED_OTHER

@@ -25,7 +25,10 @@ class System:
     zone: tzinfo | None
     #: Seconds until its writer means to replace it.
     interval: float | None
+    #: It has our keys.
     exported: bool
+    #: Its writer says that it has the whole queue, even if that is empty.
+    lists_jobs: bool
     motd: str = ""
 
 
@@ -34,7 +37,9 @@ def zone_at(epoch: float) -> tzinfo:
     return timezone(datetime.fromtimestamp(epoch).astimezone().utcoffset() or timedelta())
 
 
-def system_values(machine: Machine, taken: float, interval: float | None) -> dict[str, object]:
+def system_values(
+    machine: Machine, taken: float, interval: float | None, lists_jobs: bool
+) -> dict[str, object]:
     moment = datetime.fromtimestamp(taken, zone_at(taken))
     return {
         "hostname": machine.name,
@@ -44,6 +49,7 @@ def system_values(machine: Machine, taken: float, interval: float | None) -> dic
         "scheduler": machine.system,
         "scheduler_version": machine.version,
         "hides_jobs": 1 if machine.hides_jobs else None,
+        "lists_jobs": int(lists_jobs),
         "interval": interval,
         FORMAT_KEY: FORMAT,
     }
@@ -64,7 +70,15 @@ def read_system(document: Document, fallback_name: str) -> System:
     )
     time = parse_date(get("system_time", ""), zone) or _adapter_time(document)
     interval = real(get("interval"))
-    return System(machine, time, zone, interval, get(FORMAT_KEY) is not None, get("motd", ""))
+    return System(
+        machine,
+        time,
+        zone,
+        interval,
+        get(FORMAT_KEY) is not None,
+        get("lists_jobs") == "1",
+        get("motd", ""),
+    )
 
 
 def _adapter_time(document: Document) -> float | None:

@@ -22,7 +22,13 @@ def read_edition(file: BinaryIO, name: str, modified: float) -> Edition:
     if not (document.components or document.relations):
         # Its text takes several times the memory of the jobs that were made from it.
         document = Document(warnings=document.warnings)
-    written = taken if system.zone else modified
     return Edition(
-        snapshot, document, taken, written, bool(system.time), system.interval, system.exported
+        snapshot,
+        document,
+        taken,
+        written=taken if system.zone else modified,
+        dated=bool(system.time),
+        interval=system.interval,
+        exported=system.exported,
+        lists_jobs=system.lists_jobs or bool(snapshot.jobs),
     )

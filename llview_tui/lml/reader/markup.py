@@ -14,9 +14,9 @@ from lxml import etree
 from llview_tui.base.errors import LAST_COUNTED_LINE, DocumentError
 from llview_tui.base.pacing import make_way
 from llview_tui.base.text import LENIENT, one_line
+from llview_tui.lml.document import NAMESPACE
 from llview_tui.lml.limits import MAX_DEPTH, check_size
 
-NAMESPACE = "http://eclipse.org/ptp/lml"
 OLD_NAMESPACES = ("http://www.llview.de", "http://eclipse.org/ptp/schemas")
 
 Tag: TypeAlias = etree._Element

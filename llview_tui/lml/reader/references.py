@@ -40,7 +40,7 @@ class _Grafter:
         if target is None or data.notes is None:
             self.missing += [name] * bool(name)
             return replace(data, children=self.data(data.children))
-        notes = data.notes._replace(status=target.status, object=target.notes.object)
+        notes = target.notes._replace(stands_for=name)
         if data.children:
             first, *others = target.usage()
             return Data(

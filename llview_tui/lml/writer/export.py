@@ -21,18 +21,19 @@ from llview_tui.lml.document import (
     TableColumn,
     TableData,
 )
+from llview_tui.lml.expander import expand
 from llview_tui.lml.nodedisplay import Data, Notes, Scheme
 from llview_tui.lml.occupancy import Occupancies
 from llview_tui.lml.raw.facts import to_info
-from llview_tui.lml.raw.jobs import job_values
-from llview_tui.lml.raw.nodes import node_values, queue_values
+from llview_tui.lml.raw.jobs import RUN, job_values
+from llview_tui.lml.raw.nodes import node_values, queue_values, status_of
 from llview_tui.lml.raw.places import vnodelist
 from llview_tui.lml.raw.system import system_values, zone_at
-from llview_tui.lml.usagebar import usage_bar
 from llview_tui.lml.writer.compact import compact
 from llview_tui.model.elements import Job, Node, Rgb
 from llview_tui.model.idset import IdSet
-from llview_tui.model.snapshot import Snapshot
+from llview_tui.model.snapshot import Snapshot, by_key
+from llview_tui.model.status import Status
 
 #: LML knows no owner but a job, so cores that are out of service belong to jobs of these ids.
 _STATE_COLOURS = {
@@ -74,19 +75,22 @@ def exported(
     omit: Omit,
     interval: float | None = None,
     displays: Sequence[DisplayData] = (),
+    lists_jobs: bool = True,
 ) -> Document:
     """`displays` are those of the document that the snapshot came from, if it did."""
     snapshot = _without(snapshot, omit)
     assert snapshot.machine is not None
-    objects = _Objects(snapshot.jobs)
+    objects = _Objects(snapshot.jobs, anonymous=omit.users or omit.names)
     zone, cpus_on = zone_at(taken), _cpus_by_job(snapshot)
     for job in snapshot.jobs.values():
         values = job_values(job, zone) | {"vnodelist": vnodelist(cpus_on.get(job.key, ()))}
-        objects.describe(objects.oid_of(job.key), values)
+        oid = objects.oid_of(job.key)
+        objects.describe(oid, values | {RUN: oid} if _OID.fullmatch(job.key) else values)
     components: list[Component] = [_job_table(objects, omit)]
-    components += (replace(one, data=compact(one.data, objects.oid_of)) for one in displays)
+    components += (_copied(one, number, objects) for number, one in enumerate(displays, 1))
     if snapshot.nodes:
-        components += (_node_display(snapshot, objects), _bar(snapshot, objects))
+        display = _node_display(snapshot, objects)
+        components += (display, _bar(display))
     for node in snapshot.nodes.values():
         objects.describe(
             objects.add("nd_" + node.name, Entity("node", node.name)), node_values(node)
@@ -95,13 +99,16 @@ def exported(
         oid = objects.add("q_" + queue.name, Entity("queue", queue.name))
         objects.describe(oid, queue_values(queue))
     system = objects.add("system", Entity("system", "cluster"))
-    objects.describe(system, system_values(snapshot.machine, taken, interval))
+    objects.describe(system, system_values(snapshot.machine, taken, interval, lists_jobs))
     return Document(objects.entities, objects.information, components=components)
 
 
 def _without(snapshot: Snapshot, omit: Omit) -> Snapshot:
-    def stripped(job: Job) -> Job:
+    def stripped(job: Job, number: int) -> Job:
         job = job.copy()
+        if not job.id[:1].isdigit():
+            # No scheduler's: a document's only name for the job, which may be anything.
+            job.id = str(number)
         if omit.users:
             job.user, job.account = "", None
         if omit.names:
@@ -112,14 +119,16 @@ def _without(snapshot: Snapshot, omit: Omit) -> Snapshot:
         nodes = {key: replace(node, reason=None) for key, node in snapshot.nodes.items()}
         snapshot = replace(snapshot, nodes=nodes)
     if omit.users or omit.names:
-        snapshot = replace(snapshot, jobs={key: stripped(j) for key, j in snapshot.jobs.items()})
+        jobs = (stripped(job, number) for number, job in enumerate(snapshot.jobs.values(), 1))
+        snapshot = replace(snapshot, jobs=by_key(jobs))
     return snapshot
 
 
 class _Objects:
     """Declares each object when it is first named, under an id that LML allows."""
 
-    def __init__(self, jobs: Mapping[str, Job]) -> None:
+    def __init__(self, jobs: Mapping[str, Job], anonymous: bool) -> None:
+        self.anonymous = anonymous
         self.entities: dict[str, Entity] = {}
         self.information: dict[str, list[Info]] = {}
         self._jobs = jobs
@@ -137,15 +146,12 @@ class _Objects:
     def oid_of(self, owner: str) -> str:
         """For a job's key, a fixed owner, or an oid in another document."""
         if owner not in self._oids:
-            job = self._jobs.get(owner)
-            name = job.id if job else owner
-            colour = _STATE_COLOURS.get(owner) or (job and job.colour)
-            entity = Entity(
-                "job", name, colour or _colour(owners.shade_of(job.family if job else name))
-            )
-            self._oids[owner] = self.add(
-                owner if _OID.fullmatch(owner) else "j" + name[:60], entity
-            )
+            job, hidden = self._jobs.get(owner), self.anonymous and owner not in _STATE_COLOURS
+            name = job.id if job else str(len(self.entities)) if hidden else owner
+            shade = owners.shade_of(job.family if job else name)
+            colour = _STATE_COLOURS.get(owner) or (job and job.colour) or _colour(shade)
+            wanted = owner if _OID.fullmatch(owner) and not hidden else "j" + name[:60]
+            self._oids[owner] = self.add(wanted, Entity("job", name, colour))
         return self._oids[owner]
 
     def describe(self, oid: str, values: Mapping[str, object]) -> None:
@@ -180,6 +186,29 @@ def _job_table(objects: _Objects, omit: Omit) -> TableData:
     return TableData(id=DERIVED + "jobs", title="Jobs", columns=columns, rows=rows, content="jobs")
 
 
+def _copied(display: DisplayData, number: int, objects: _Objects) -> DisplayData:
+    """Another document's, without the free text that could hold what an export leaves out."""
+    if objects.anonymous:
+        display = replace(display, id=f"display{number}", title="")
+    data = compact(display.data, objects.oid_of, _plain_status if objects.anonymous else str)
+    # The schema wants an el1, even where nothing has an owner.
+    data = data or [Data(IdSet(display.scheme[0].ids[:1]))]
+    return replace(display, description="", data=_all_owned(data, objects))
+
+
+def _plain_status(status: str) -> str:
+    return {Status.DOWN: "Down", Status.UNAVAILABLE: "Drained"}.get(status_of(status), "")
+
+
+def _all_owned(siblings: Sequence[Data], objects: _Objects) -> Sequence[Data]:
+    """LML's rules want an oid on every element."""
+    for data in siblings:
+        if data.owner is None and not callable(data.children):
+            data.owner = objects.oid_of(owners.UNKNOWN)
+            _all_owned(data.children, objects)
+    return siblings
+
+
 def _node_display(snapshot: Snapshot, objects: _Objects) -> DisplayData:
     """No racks: LML would put a rack's name in front of each host's."""
     nodes, occupancies = list(snapshot.nodes.values()), Occupancies(snapshot)
@@ -192,7 +221,7 @@ def _node_display(snapshot: Snapshot, objects: _Objects) -> DisplayData:
         title=snapshot.machine.name if snapshot.machine else "",
         description="" if exact else "Which cores of a node a job holds is approximate",
         scheme=tuple(_node_schemes(nodes)),
-        data=compact(data, objects.oid_of),
+        data=compact(data, objects.oid_of, str),
     )
 
 
@@ -223,6 +252,7 @@ def _leaves(cpus: int, gpus: int) -> tuple[Scheme, ...]:
     return (cores, Scheme("gpu", range(cpus, cpus + gpus), names=names)) if gpus else (cores,)
 
 
-def _bar(snapshot: Snapshot, objects: _Objects) -> Bar:
-    usage = {objects.oid_of(owner): cpus for owner, cpus in usage_bar(snapshot).usage.items()}
-    return Bar(id=DERIVED + "usage", title="CPUs", cpus=sum(usage.values()), usage=usage)
+def _bar(display: DisplayData) -> Bar:
+    """As in LML_da, GPUs count as further cores."""
+    usage = expand(Document().display(display)).usage()
+    return Bar(id=DERIVED + "usage", title="Cores and GPUs", cpus=sum(usage.values()), usage=usage)

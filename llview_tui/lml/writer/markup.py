@@ -6,16 +6,17 @@ from dataclasses import replace
 from functools import lru_cache
 from xml.sax.saxutils import escape
 
-from llview_tui.lml.document import Bar, DisplayData, Document, TableData
+from llview_tui.lml.document import NAMESPACE, Bar, DisplayData, Document, TableData
 from llview_tui.lml.nodedisplay import Arrangement, Data, Scheme
 from llview_tui.lml.raw.facts import NOT_XML
-from llview_tui.lml.reader.markup import NAMESPACE
 from llview_tui.model.idset import IdSet
 
 _ESCAPES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 #: From this many ids in a row on, `min` and `max` are shorter than a list.
 _RANGE_FROM = 12
 _LONGEST_LIST = 200
+#: Repeating more than this on every level would make the document grow exponentially.
+_MOST_REPEATED_LINES, _LIST_AT_NEED = 50, 100_000
 _MASK = re.compile(r"((?:[^%]|%%)*)%([-+ #0]*)([0-9]*)[di](.*)", re.DOTALL)
 _NOT_IN_NAME = re.compile("[^A-Za-z0-9_.-]|^(?=[^A-Za-z_]|$)")
 _NOT_IN_MAP = re.compile("[,\n\r]")
@@ -81,8 +82,7 @@ def _display(display: DisplayData, heading: str) -> Iterator[str]:
     yield f"<nodedisplay{heading}>\n<scheme>\n"
     yield from _schemes(display.scheme, 1)
     yield "</scheme>\n<data>\n"
-    # The schema wants an el1, even where nothing has an owner.
-    yield from _data(display.data or [Data(IdSet(display.scheme[0].ids[:1]))], 1)
+    yield from _data(display.data, 1)
     yield "</data>\n</nodedisplay>\n"
     if display.arrangement:
         names = _attributes(id=f"{display.id}.layout", gid=display.id)
@@ -125,9 +125,12 @@ def _valid_mask(mask: str) -> str:
     return f"{before}%{flags.replace('0', '').replace('-', '')}0{padded or 1}d{after}"
 
 
-def _choices(ids: IdSet) -> Iterator[str]:
-    """The attributes of as few elements as will name these ids."""
+def _choices(ids: IdSet, content: list[str]) -> Iterator[str]:
+    """The attributes of the elements that name these ids. Each one will repeat the content."""
     spans = list(ids.spans())
+    if len(spans) > 1 and len(content) > _MOST_REPEATED_LINES and len(ids) <= _LIST_AT_NEED:
+        yield _attributes(list=",".join(map(str, ids)))
+        return
     ranges = spans if len(spans) == 1 else [(a, b) for a, b in spans if b - a >= _RANGE_FROM]
     for start, stop in ranges:
         yield _attributes(min=start, max=stop - 1 if stop > start + 1 else None)
@@ -144,7 +147,7 @@ def _data(siblings: Sequence[Data], level: int) -> Iterator[str]:
             total = f' cpucount="{sum(data.usage.values())}"'
             content[:0] = _element("usage", total, _jobs(data.usage))
         about = _attributes(oid=data.owner, status=data.notes and data.notes.status)
-        for chosen in _choices(data.ids):
+        for chosen in _choices(data.ids, content):
             yield from _element(f"el{level}", chosen + about, content)
 
 
@@ -158,5 +161,5 @@ def _arrangement(one: Arrangement, level: int) -> Iterator[str]:
         highestcolfirst="true" * one.last_column_first,
     )
     content = [line for below in one.children for line in _arrangement(below, level + 1)]
-    for chosen in [""] if one.ids is None else _choices(one.ids):
+    for chosen in [""] if one.ids is None else _choices(one.ids, content):
         yield from _element(f"el{level}", chosen + settings, content)

@@ -88,5 +88,5 @@ def _descriptions(part: Part) -> Iterator[str]:
         return
     leaves = plural(part.size, names.first_and_last(part)[0].scheme.tag)
     yield f"{part.scheme.tag} of {leaves}" if part.child_count else part.scheme.tag
-    yield part.status
+    yield part.notes.status
     yield part.notes.stands_for and f"stands for {part.notes.stands_for}"

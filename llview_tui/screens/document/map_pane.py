@@ -6,16 +6,11 @@ from dataclasses import dataclass, replace
 from textual.binding import Binding
 from textual.message import Message
 
-from llview_tui.lml import owners
 from llview_tui.lml.document import DisplayData
-from llview_tui.lml.nodedisplay import Data
-from llview_tui.lml.raw.nodes import status_of
-from llview_tui.model.status import Status
+from llview_tui.lml.states import with_states
 from llview_tui.screens.document.panes import Pane
 from llview_tui.screens.find import ask_for_element
 from llview_tui.widgets.node_map import NodeMap
-
-_OUT_OF_SERVICE = {Status.DOWN: owners.DOWN, Status.UNAVAILABLE: owners.UNAVAILABLE}
 
 
 class MapPane(Pane):
@@ -41,7 +36,7 @@ class MapPane(Pane):
         assert isinstance(self.component, DisplayData)
         display = self.document.display(self.component)
         arrangement = display.arrangement if self._arranged else None
-        self.map.show(replace(display, data=_with_states(display.data), arrangement=arrangement))
+        self.map.show(replace(display, data=with_states(display.data), arrangement=arrangement))
 
     def focus_changed(self) -> None:
         self.map.light_up(self.focus_now.lit if self.focus_now.chosen else frozenset())
@@ -66,24 +61,3 @@ class MapPane(Pane):
         earlier, self._selected = self._selected, self.map.block.part.name if self.map.block else ""
         self.show_rule()
         self.post_message(self.Changed(self, event.moved and earlier not in ("", self._selected)))
-
-
-def _with_states(siblings: Sequence[Data], idle: str = owners.EMPTY, above: str = "") -> list[Data]:
-    """Other writers give a dead node to `empty`, and tell of it only in its `status`."""
-    found = []
-    for data in siblings:
-        assert not callable(data.children)
-        status, owner = data.notes and data.notes.status, data.owner or above
-        free = _OUT_OF_SERVICE.get(status_of(status), owners.EMPTY) if status else idle
-        if free != owners.EMPTY or idle != owners.EMPTY:
-            usage = None if data.children else data.usage
-            data = replace(
-                data, owner=free if owner == owners.EMPTY else owner or None, usage=usage
-            )
-        if data.children:
-            assert not callable(data.children)
-            below = _with_states(data.children, free, owner)
-            # A summary would go on counting those parts as idle.
-            data = data if below == data.children else replace(data, children=below, usage=None)
-        found.append(data)
-    return found

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from textual.geometry import Region
 
-from llview_tui.lml.document import Component, Frame, TableData, Text
+from llview_tui.lml.document import Area, Component, TableData, Text
 
 #: The panes that are no component.
 DETAILS, LEGEND = "(details)", "(legend)"
@@ -43,11 +43,11 @@ def map_places(display: str, size: Region) -> Places:
 
 
 def overview_places(
-    components: Sequence[Component], windows: Sequence[Sequence[Frame]], size: Region
+    components: Sequence[Component], windows: Sequence[Sequence[Area]], size: Region
 ) -> list[Places]:
     """The first of the document's own layouts that fits, and then what that leaves out."""
     by_id = {one.id: one for one in components}
-    scaled = (_scaled([frame for frame in one if frame.id in by_id], size) for one in windows)
+    scaled = (_scaled([area for area in one if area.id in by_id], size) for one in windows)
     own = next((places for places in scaled if _usable(places, by_id)), {})
     rest = [one for one in components if one.id not in own]
     # Tables and maps have tabs of their own, so here they come last.
@@ -55,11 +55,11 @@ def overview_places(
     return [*([own] if own else []), *_packed(rest, size)]
 
 
-def _scaled(frames: Sequence[Frame], size: Region) -> Places:
+def _scaled(areas: Sequence[Area], size: Region) -> Places:
     _, _, width, height = size
     return {
         id: Region.from_corners(*map(round, (x * width, y * height, right * width, low * height)))
-        for id, x, y, right, low in frames
+        for id, x, y, right, low in areas
     }
 
 

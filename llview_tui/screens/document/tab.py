@@ -1,5 +1,6 @@
 """The Table, Nodes and Overview tabs of a document. They are three views of one set of panes."""
 
+import asyncio
 from collections.abc import Sequence
 
 from textual import events
@@ -60,6 +61,7 @@ class DocumentTab(Tab):
         self._places: Places = {}
         self._focus = Focus()
         self._enlarged = self._opened = False
+        self._arranging = asyncio.Lock()
         self._desk = _Desk(self._details, self._legend)
 
     def compose(self) -> ComposeResult:
@@ -72,9 +74,6 @@ class DocumentTab(Tab):
     def update(self, state: State) -> None:
         self.state = state
         if state.edition and state.edition.document is not self._document:
-            document = self._document = state.edition.document
-            extra = [relations_table(document)] if document.relations else []
-            self._components = {one.id: one for one in (*document.components, *extra)}
             self.call_later(self._arrange)
 
     async def open(self, view: str) -> None:
@@ -143,8 +142,8 @@ class DocumentTab(Tab):
 
     async def action_next(self, step: int) -> None:
         await self._settle()
-        if ids := self._order():
-            here = ids.index(self._current[self.view])
+        if (current := self._current.get(self.view)) in (ids := self._order()):
+            here = ids.index(str(current))
             self._current[self.view] = ids[(here + step) % len(ids)]
             await self._arrange()
 
@@ -190,7 +189,7 @@ class DocumentTab(Tab):
     async def on_click(self, event: events.Click) -> None:
         point = event.screen_offset - self._desk.region.offset
         clicked = (id for id, region in self._places.items() if region.contains_point(point))
-        if (id := next(clicked, None)) in self._order() and id != self._current[self.view]:
+        if (id := next(clicked, None)) in self._order() and id != self._current.get(self.view):
             self._current[self.view] = str(id)
             await self._arrange()
         elif not self.typing:
@@ -233,6 +232,25 @@ class DocumentTab(Tab):
         return next(sheet for sheet in self._sheets() if current in sheet)
 
     async def _arrange(self) -> None:
+        """Mounting a pane takes a while, in which both the app and this tab may call again."""
+        async with self._arranging:
+            await self._adopt()
+            await self._place_panes()
+
+    async def _adopt(self) -> None:
+        if self.state.edition is None or self.state.edition.document is self._document:
+            return
+        document = self._document = self.state.edition.document
+        extra = [relations_table(document)] if document.relations else []
+        self._components = {one.id: one for one in (*document.components, *extra)}
+        for id, pane in list(self._panes.items()):
+            now = self._components.get(id)
+            if pane.component and (now is None or now.kind != pane.component.kind):
+                del self._panes[id]
+                self.main = self._details.sheet if self.main is pane.body else self.main
+                await pane.remove()
+
+    async def _place_panes(self) -> None:
         if not (order := self._order()):
             return
         if self._current.get(self.view) not in order:
@@ -257,9 +275,7 @@ class DocumentTab(Tab):
         component, pane = self._components.get(id), self._panes.get(id)
         if component is None:
             return self._panes[id]
-        if pane is None or (pane.component and pane.component.kind != component.kind):
-            if pane:
-                await pane.remove()
+        if pane is None:
             kind = component.kind
             pane = TablePane(self.session) if kind == "table" else _PANES.get(kind, SheetPane)()
             self._panes[id] = pane

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.command import by, llview, over_ssh, rows
+from tests.support.lml import enumerated
 from tests.support.slurm import holdings, opened, placed
 
 SETTINGS = {
@@ -74,3 +75,11 @@ async def test_my_cores_are_known_under_private_data(ids, ssh_lab):
     assert {job.id: placed(details[job.key]) for job in jobs} == {
         job: holdings(ssh_lab, job) for job in (ids.three, ids.four, ids.shards)
     }
+
+
+def test_an_export_warns_that_it_lacks_the_hidden_jobs(source):
+    done = llview("lml", "export", *source)
+    assert "hides other users' jobs" in done.stderr
+    assert [owner for name, owner in enumerated(done.stdout) if "node02" in name].count(
+        "others"
+    ) == 5
