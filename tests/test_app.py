@@ -8,6 +8,7 @@ from llview_tui.backends.source import DemoSize, Source
 from llview_tui.base.config import Appearance
 from llview_tui.base.preferences import Preferences
 from tests.support.elements import job
+from tests.support.lml import TOUR
 from tests.support.tui import running, scripted
 
 DEMO = Source(demo=DemoSize(48))
@@ -107,3 +108,14 @@ async def test_a_host_typed_at_the_welcome_can_be_corrected(monkeypatch, tmp_pat
         await user.sees("Which cluster?", "-x")
         await user.press("ctrl+c")
         assert user.app.return_code == 0
+
+
+async def test_without_a_scheduler_an_lml_file_can_be_opened(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.chdir(TOUR.parent)
+    async with running(Source()) as user:
+        await user.sees("Open an LML file")
+        await user.press("j", "j", "enter", *"absent", "enter")
+        await user.sees("Which cluster?", "Cannot read absent")
+        await user.press("j", "j", "enter", *TOUR.name, "enter")
+        await user.sees("1 Table", "ocean")

@@ -19,7 +19,7 @@ class Listing(Generic[T]):
     taken: float
     #: When other users' jobs were listed, where those come from a published file.
     others_taken: float | None = None
-    #: Why other users' jobs are old or, without `others_taken`, missing.
+    #: Which jobs are not current, and why. Without `others_taken`, those of others are missing.
     problem: LlviewError | None = None
 
 

@@ -58,12 +58,16 @@ def parse_period(text: str) -> tuple[int, int]:
     try:
         if text in ("TODAY", "YESTERDAY"):
             text = (datetime.now() - timedelta(days=text == "YESTERDAY")).date().isoformat()
+        elif re.match(r"\d\d?:\d\d", text):
+            text = f"{datetime.now().date()}T{text.zfill(len(text) + (text[1] == ':'))}"
         start = datetime.fromisoformat(text)
         clock = re.split("[-+Z]", text[11:])[0]
         unit = ("hours", "minutes", "seconds")[min(clock.count(":"), 2)] if clock else "days"
         return int(start.timestamp()), int((start + timedelta(**{unit: 1})).timestamp()) - 1
     except (ValueError, OverflowError):
-        raise ValueError("write a time such as 2026-12-24, 2026-12-24T18:30 or today") from None
+        raise ValueError(
+            "write a time such as 2026-12-24, 2026-12-24T18:30, 18:30 or today"
+        ) from None
 
 
 def format_time(epoch: float) -> str:

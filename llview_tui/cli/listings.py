@@ -71,8 +71,10 @@ def jobs(me: bool, finished: bool, **options: Any) -> None:
     async def find(backend: Backend) -> Found:
         listing = await _jobs(backend, me)
         _warn_if_lacking(backend, "jobs")
-        asked = Query(options["query"], job_fields(0)).asks_for(*OUTCOME_FIELDS)
-        everything = finished or asked or not backend.live
+        query = Query(options["query"], job_fields(0))
+        if query.asks_for("user") and not all(job.user for job in listing.items):
+            terminal.warn(["The source leaves out user names, so the filter misses those jobs."])
+        everything = finished or query.asks_for(*OUTCOME_FIELDS) or not backend.live
         listed = [job for job in by_key(listing.items).values() if everything or not job.finished]
         listed.sort(key=lambda job: job.serial)
         return Found(job_fields(listing.taken), listed, listing.taken, needs_all_jobs=not me)

@@ -221,7 +221,9 @@ def _owners(element: "Element", must_exist: bool = False) -> dict[str, int]:
     leaves = dict(sorted(element.usage().items(), key=lambda entry: -entry[1]))
     if (counted := sum(leaves.values())) > element.size:
         terminal.warn([f"Its summaries count {counted:,} CPUs in {element.size:,} leaves."])
-    if leaves.pop(UNTOLD, None):
+    if (untold := leaves.pop(UNTOLD, 0)) and leaves:
+        terminal.warn([f"The owners of {untold:,} of the leaves are given only in a summary."])
+    elif untold:
         raise InputError(
             f"{element.name} lies in an element of which the document gives only a summary",
             "Ask about that element instead.",

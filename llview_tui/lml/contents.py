@@ -61,7 +61,7 @@ def _summary(document: Document, one: Component) -> str:
 
 
 def content(document: Document, id: str) -> Rows | None:
-    """Of a chart, text, infobox, usagebar, relation or object."""
+    """Of a chart, text, infobox, usagebar, relation or object. An object's name will do."""
     match next((one for one in document.components if one.id == id), None):
         case Chart(plots=plots):
             marks = ((s.name, *mark) for plot in plots for s in plot.series for mark in s.marks)
@@ -79,8 +79,10 @@ def content(document: Document, id: str) -> Rows | None:
             return Rows(("oid", "key", "value"), rows)
     if relation := document.relations.get(id):
         return Rows(("oid", "name"), ((oid, document.label(oid)) for oid in relation.members))
-    if id in document.objects or id in document.information:
-        return Rows(("key", "value"), document.facts(id).items())
+    named = (oid for oid, entity in document.objects.items() if entity.name == id)
+    known = id in document.objects or id in document.information
+    if oid := id if known else next(named, None):
+        return Rows(("key", "value"), document.facts(oid).items())
     return None
 
 

@@ -52,7 +52,7 @@ def sort_type(table: TableData, place: int) -> str:
 
 def field_name(column: TableColumn) -> str:
     """As a filter can spell it."""
-    return re.sub("[^a-z0-9_]|^(?=[0-9])", "_", column.name.lower())
+    return re.sub(r"[^\w.-]|^(?=[\d.-])", "_", column.name.lower())
 
 
 def table_fields(table: TableData) -> list[Field]:

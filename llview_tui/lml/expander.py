@@ -120,11 +120,22 @@ class Element(Part):
 
     @property
     def child_count(self) -> int:
-        return sum(len(scheme.ids) for scheme in self.scheme.children)
+        return self.scheme.child_count
 
     @property
     def address(self) -> Address:
         return Address(self.path)
+
+    def children(self) -> Iterator["Element"]:
+        """Going by runs saves a search for each."""
+        known = self._children
+        for start, stop, scheme, offset, data in self.runs():
+            for position in range(start, stop):
+                if position not in known:
+                    known[position] = Element(
+                        scheme, data, self, position, offset + position - start
+                    )
+                yield known[position]
 
     def runs(self) -> list[Run]:
         if self._runs is None:

@@ -29,8 +29,10 @@ class Scheme:
     whole_names: bool = False
     #: The leaves in one element.
     size: int = field(init=False)
+    child_count: int = field(init=False)
 
     def __post_init__(self) -> None:
+        self.child_count = sum(len(child.ids) for child in self.children)
         self.size = sum(len(child.ids) * child.size for child in self.children) or 1
 
     def label(self, position: int) -> str:

@@ -92,6 +92,8 @@ class JobDetail:
     attributes: tuple[Attribute, ...] = ()
     #: It is from a published file, and the scheduler would tell more.
     partial: bool = False
+    #: The time of that file, if it is stale. The job may have ended since, so its clock stops.
+    as_of: float | None = None
 
     @property
     def names_cores(self) -> bool:
@@ -195,6 +197,8 @@ class Job:
             return max(0, self.ended - self.started)
         if self.status is not JobStatus.RUNNING:
             return None
+        if self.detail and self.detail.as_of:
+            now = self.detail.as_of
         if self.due is not None and self.time_limit_seconds is not None:
             # Time spent suspended moves the deadline, and so is left out.
             return max(0, self.time_limit_seconds - (self.due - int(now)))

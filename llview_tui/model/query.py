@@ -24,7 +24,8 @@ Test = Callable[[Any], bool]
 
 # A quote that is still open runs to the end, so that a filter works while it is being typed.
 _TERM = re.compile(r'(?:"[^"]*"?|[^\s"])+')
-_HEAD = re.compile(r"(-?)(?:([A-Za-z_][A-Za-z0-9_]*)(>=|<=|!=|[:=<>]))?(.*)", re.DOTALL)
+_HEAD = re.compile(r"(-?)(?:([^\W\d][\w.-]*)(>=|<=|!=|[:=<>]))?(.*)", re.DOTALL)
+_PLAIN_NAME = re.compile("[A-Za-z_]+")
 _VALUE = re.compile(r'(?:"[^"]*"?|\[[0-9,:%-]*\]|[^,"])+')
 _ARRAY_ID = re.compile(r"(\w+)_\[?([0-9,:-]+)(?:%\d+)?\]?")
 _TASK_ID = re.compile(r"[0-9]+_[0-9]{1,9}")
@@ -65,7 +66,7 @@ def _parse_term(word: str, fields: Fields) -> _Term | None:
     assert head is not None
     minus, name, relation, rest = head.groups()
     field = fields.find(name) if name else None
-    if name and not field and any(map(str.isdigit, name)):
+    if name and not field and not _PLAIN_NAME.fullmatch(name):
         # Only a document's column can have such a name, so h2o:opt is no slip of the pen.
         name, rest = None, word.removeprefix(minus)
     values = [value.replace('"', "") for value in _VALUE.findall(rest)]

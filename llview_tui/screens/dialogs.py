@@ -82,7 +82,7 @@ class QuestionDialog(Dialog[str]):
                 yield _words("y yes   n or enter no", "keys")
             else:
                 yield Input(password=question.secret, compact=True)
-                yield _words("enter send   esc cancel", "keys")
+                yield _words("enter ok   esc cancel", "keys")
 
     def action_confirm(self, agreed: bool) -> None:
         if self._question.confirm:

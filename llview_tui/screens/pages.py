@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from llview_tui.model.status import JobStatus
 from llview_tui.monitor.state import State
 
 TABLES, MAPS, OVERVIEW = "tables", "maps", "overview"
@@ -45,8 +46,9 @@ def first_with_content(state: State) -> int:
     from llview_tui.lml.document import TableData
 
     rows = any(table.rows for table in state.edition.document.all(TableData))
+    jobs = any(job.status is not JobStatus.UNKNOWN for job in state.snapshot.jobs.values())
     filled = (
-        rows or (state.snapshot.jobs and not found[1].view),
+        rows or (jobs and not found[1].view),
         found[1].view or state.snapshot.nodes,
         len(found) > 2 and not found[0].view,
     )

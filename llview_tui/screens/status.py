@@ -38,7 +38,7 @@ def ages(state: State, now: float) -> tuple[tuple[str, ...], str]:
     if state.problem:
         return (f"STALE, last updated {everyone}", f"STALE, {everyone}", "STALE"), "bad"
     if "published" in state.problems:
-        return (f"others' jobs STALE, mine {mine}", "STALE"), "bad"
+        return ("partly STALE", "STALE"), "bad"
     if state.paused:
         return (f"polling off, updated {everyone}", f"off, {everyone}", "off"), "warn"
     if mine == everyone:
@@ -71,9 +71,7 @@ def notice(state: State) -> str:
     if state.overdue:
         return f"Stale: {state.overdue}"
     if problem := state.problems.get("published"):
-        if state.nodes_taken is None:
-            return f"Only your own jobs are shown: {problem}"
-        return f"Stale, but for your own jobs: {problem}"
+        return str(problem)
     if "nodes" in state.problems and state.nodes_taken is not None:
         return f"The nodes are stale: {state.problems['nodes']}"
     return ""

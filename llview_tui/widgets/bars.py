@@ -134,6 +134,8 @@ class UsageLine(Lines):
         gap, slash = (" ", "/") if tight else ("  ", " / ")
 
         def count(number: int) -> str:
+            if number >= 10**10:
+                return f"{number:.2g}".replace("+", "")
             return f"{number / 1000:.0f}k" if tight and number >= 100_000 else f"{number:,}"
 
         figures = []

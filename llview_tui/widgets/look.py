@@ -113,11 +113,15 @@ def _brightness(colour: Rgb) -> float:
     return 0.3 * colour[0] + 0.5 * colour[1] + 0.2 * colour[2]
 
 
-def _legible(colour: Rgb, palette: Palette) -> str:
-    """A document's colour as it is, unless it would pass for the background or for idle."""
+def _legible(colour: Rgb, palette: Palette, thin: bool) -> str:
+    """A document's colour as it is, unless it would pass for the background or for idle.
+
+    `thin` is for letters, which need more contrast than blocks.
+    """
     text = "#{:02x}{:02x}{:02x}".format(*colour)
     if palette is _LIGHT:
-        return _blend(text, "#000000", 0.35) if min(colour) > 200 else text
+        pale = min(colour) > 200 or (thin and _brightness(colour) > 120)
+        return _blend(text, "#000000", 0.4) if pale else text
     return _blend(text, "#ffffff", 0.4) if max(colour) < 100 else text
 
 
@@ -153,7 +157,7 @@ class Look:
         if isinstance(shade, int):
             colour = self.palette.shades[shade % len(self.palette.shades)]
         else:
-            colour = _legible(shade, self.palette)
+            colour = _legible(shade, self.palette, thin=self.textured)
         if emphasis == "marked":
             return _blend(colour, "#ffffff", 0.4)
         return (

@@ -21,6 +21,7 @@ from llview_tui.lml.owners import UNTOLD
 LONGEST_LABEL = 16
 #: More leaves than this in one element are never drawn one by one.
 _MOST_CORES = 512
+_FEWEST_SPANS, _MOST_SPANS = 20, 100
 
 
 class Shape(NamedTuple):
@@ -79,7 +80,7 @@ _MOSAICS = [
     *(Shape("shares", w, h, "above") for w, h in ((8, 2), (7, 2), (6, 2), (8, 1), (6, 1), (5, 1))),
     *(Shape("shares", width, 1) for width in (8, 6, 5, 4, 3, 2)),
 ]
-TILES = [
+_TILES = [
     Shape("tile", width, height)
     for width, height in ((14, 5), (11, 4), (8, 3), (7, 3), (8, 2), (6, 2), (4, 2), (3, 1), (1, 1))
 ]
@@ -89,8 +90,10 @@ class Panel:
     def __init__(self, title: str, parts: Sequence[Part]) -> None:
         self.title = title
         self.parts = parts
-        self.label_width = min(LONGEST_LABEL, max(cell_len(_label(part)) for part in parts))
-        counts = [leaf_counts(part) for part in parts]
+        self.labels = [_label(part) for part in parts]
+        self.label_width = min(LONGEST_LABEL, max(map(cell_len, self.labels)))
+        kinds = {(id(p.scheme), p.owner): p for p in parts if isinstance(p, Element)}
+        counts = [leaf_counts(part) for part in kinds.values()] or [(0, 0)]
         self.cores = max(cores for cores, _ in counts)
         self.extras = max(extras for _, extras in counts)
 
@@ -130,8 +133,7 @@ def is_cut(part: Part) -> bool:
     return (
         isinstance(part, Element)
         and part.owner == UNTOLD
-        and part.data is not None
-        and not part.data.children
+        and not (part.data and part.data.children)
     )
 
 
@@ -159,7 +161,8 @@ def _candidates(focus: Part, area: int) -> Iterator[tuple[list[Panel], list[Shap
         tags = dict.fromkeys(child.scheme.tag for child in children)
         kinds = [[child for child in children if child.scheme.tag == tag] for tag in tags]
         names = [plural(len(kind), tag) for tag, kind in zip(tags, kinds, strict=True)]
-        yield [Panel(name, kind) for name, kind in zip(names, kinds, strict=True)], TILES
+        panels = [Panel(name, kind) for name, kind in zip(names, kinds, strict=True)]
+        yield panels, tiles_for(children)
         return
     below = sum(child.child_count for child in children)
     if below <= area // 3 and all(map(holds_blocks, children)):
@@ -170,6 +173,16 @@ def _candidates(focus: Part, area: int) -> Iterator[tuple[list[Panel], list[Shap
         yield panels, _shapes_for(panels)
     flat = [Panel("", children)]
     yield flat, _shapes_for(flat) if flat[0].cores else _MOSAICS
+
+
+def tile_label(leaf: Part) -> str:
+    return leaf.label.strip("- ").rpartition(" ")[2]
+
+
+def tiles_for(leaves: Sequence[Part]) -> list[Shape]:
+    """A small tile has nothing but its label, so if that would be cut, a dot says as much."""
+    longest = cell_len(max(map(tile_label, leaves), key=len))
+    return [one for one in _TILES if one.height > 1 or one.width == 1 or one.width >= longest]
 
 
 def holds_blocks(child: Element) -> bool:
@@ -252,7 +265,7 @@ def _place(panels: list[Panel], plan: _Plan, width: int, height: int) -> Layout:
             layout.titles.append(Title(panel.title, x, y, (columns - 1) * step + wide))
             y += 1
         room = wide if shape.label == "above" else panel.label_width
-        labels = shorten([_label(part) for part in panel.parts], room)
+        labels = shorten(panel.labels, room) if shape.label else panel.labels
         for index, (part, label) in enumerate(zip(panel.parts, labels, strict=True)):
             # Labelled nodes read downwards, like a list.
             row, column = (
@@ -270,13 +283,30 @@ def _place(panels: list[Panel], plan: _Plan, width: int, height: int) -> Layout:
 
 
 def _spans(focus: Part, width: int, height: int) -> Layout:
+    """Labelled, and of a round number of elements each, if there is room for that."""
+    most = min(_MOST_SPANS, width // 12 * (height // 2))
+    if most >= _FEWEST_SPANS:
+        rounds = (unit * 10**power for power in range(20) for unit in (1, 2, 5))
+        each = next(each for each in rounds if each > 1 and each * most >= focus.child_count)
+        panels = [_spanned(focus, each)]
+        shapes = (one for one in _MOSAICS if one.width >= min(10, panels[0].label_width))
+        for shape in shapes:
+            if plan := _best_plan(panels, shape, width, height):
+                return _place(panels, plan, width, height)
+    return _bare_spans(focus, width, height)
+
+
+def _spanned(focus: Part, each: int) -> Panel:
+    starts = range(0, focus.child_count, each)
+    return Panel("", [focus.span(start, start + each) for start in paced(starts)])
+
+
+def _bare_spans(focus: Part, width: int, height: int) -> Layout:
     shape = Shape("shares", min(3, width - 2), 1)
     room = (width - 1) // (shape.width + 1) * height if shape.width > 0 else 0
     if room == 0:
         return Layout()
-    each = -(-focus.child_count // room)
-    starts = range(0, focus.child_count, each)
-    panels = [Panel("", [focus.span(start, start + each) for start in paced(starts)])]
+    panels = [_spanned(focus, -(-focus.child_count // room))]
     across = (width - 1) // (shape.width + 1)
     plan = _flow(panels, [(shape.width, 1)], shape, across, 0, width, height)
     return _place(panels, plan, width, height) if plan else Layout()

@@ -12,13 +12,13 @@ from rich.segment import Segment
 from rich.style import Style
 
 from llview_tui.base.pacing import paced
-from llview_tui.lml.expander import Element, Part
+from llview_tui.lml.expander import Element, Part, Usage
 from llview_tui.lml.nodedisplay import NodeDisplay
 from llview_tui.lml.owners import Group, Shade
 from llview_tui.lml.shares import shares
 from llview_tui.widgets.lines import Line, fit
 from llview_tui.widgets.look import Emphasis, Look
-from llview_tui.widgets.map_layout import Block, Title, lay_out, leaf_counts
+from llview_tui.widgets.map_layout import Block, Title, lay_out, leaf_counts, tile_label
 from llview_tui.widgets.map_plan import deepest_level, pixels, planned
 
 Cell = tuple[str, Style]
@@ -49,11 +49,12 @@ class Picture:
         rows: list[list[tuple[int, int, list[Segment]]]] = [[] for _ in range(self.size[1])]
         for title in self.layout.titles:
             rows[title.y].append((title.x, title.width, self._title(title)))
+        brush = _Brush(self, lit, dimmed)
         for index, block in enumerate(paced(self.layout.blocks, 4)):
             if touched[index]:
-                lines = self._block(index, lit, dimmed)
+                lines = self._block(index, brush, lit=True)
             elif not (lines := self._painted.get((index, dimmed), [])):
-                lines = self._painted[index, dimmed] = self._block(index, frozenset(), dimmed)
+                lines = self._painted[index, dimmed] = self._block(index, brush, lit=False)
             for y, line in enumerate(lines, block.y):
                 rows[y].append((block.x, block.width, line))
         return [self._line(row) for row in paced(rows, 2)]
@@ -67,34 +68,38 @@ class Picture:
         return list(dict(largest + fixed).items())
 
     def _line(self, pieces: list[tuple[int, int, list[Segment]]]) -> Line:
-        segments, reached, blank = [], 0, self.look.style()
+        """A gap joins the segment before it where that looks the same: each segment costs time."""
+        segments, reached, blank = list[Segment](), 0, self.look.style()
         for x, width, line in sorted(pieces, key=itemgetter(0)):
-            segments += [Segment(" " * (x - reached), blank), *line]
+            style = segments[-1].style if segments else None
+            plain = (
+                style and style.bgcolor == blank.bgcolor and not (style.reverse or style.underline)
+            )
+            segments += [Segment(" " * (x - reached), style if plain else blank), *line]
             reached = x + width
-        return segments
+        return list(Segment.simplify(segments))
 
     def _title(self, title: Title) -> list[Segment]:
         text = fit(title.text, title.width).rstrip()
         rule = (" " + "─" * title.width)[: title.width - cell_len(text)]
         return [Segment(text, self.look.style(bold=True)), Segment(rule, self.look.style("rule"))]
 
-    def _block(self, index: int, lit: frozenset[str], dimmed: bool) -> Painted:
+    def _block(self, index: int, brush: "_Brush", lit: bool) -> Painted:
         block = self.layout.blocks[index]
-        brush = _Brush(self, lit, dimmed)
         usage = self.usages[index]
         if block.shape.kind == "tile" and len(usage) == 1:
             return brush.tile(block, *usage)
         if block.shape.kind == "cores":
-            cells = brush.cores(block)
+            lines = [_segments(row) for row in brush.cores(block)]
+        elif len(usage) == 1:
+            glyph, style = brush.cell(next(iter(usage)), "█" if block.shape.kind == "plan" else "▇")
+            lines = [[Segment(glyph * block.shape.width, style)] for _ in range(block.shape.height)]
         elif block.shape.kind == "plan":
             assert isinstance(self.focus, Element)
-            cells = brush.plan(block, deepest_level(self.focus))
+            lines = [_segments(row) for row in brush.plan(block, deepest_level(self.focus))]
         else:
-            width, height = block.shape.width, block.shape.height
-            owners = shares(usage, width * height, lit)
-            cells = [[brush.cell(owner, "▇") for owner in owners[y::height]] for y in range(height)]
-        lines = [_segments(row) for row in cells]
-        style = self.look.style("" if lit else "dim", bold=bool(lit))
+            lines = [_segments(row) for row in brush.shares(block, usage)]
+        style = self.look.style("" if lit else "dim", bold=lit)
         if block.shape.label == "above":
             lines.insert(0, [Segment(fit(block.label, block.width), style)])
         elif block.shape.label == "left":
@@ -110,6 +115,7 @@ class _Brush:
         self._look = picture.look
         self._group_of = picture.display.group_of
         self._lit = lit
+        self._cells: dict[tuple[str, str], Cell] = {}
         self._chosen: Emphasis = "lit" if dimmed else "marked"
         self._others: Emphasis = "dim" if dimmed else "plain"
 
@@ -118,7 +124,9 @@ class _Brush:
         return self._look.reduce(self._group_of(owner).shade), emphasis
 
     def cell(self, owner: str, glyph: str) -> Cell:
-        return self._look.cell(*self._shade(owner), glyph)
+        if (cell := self._cells.get((owner, glyph))) is None:
+            cell = self._cells[owner, glyph] = self._look.cell(*self._shade(owner), glyph)
+        return cell
 
     def cores(self, block: Block) -> list[list[Cell]]:
         """A node's cores in rows, and its GPUs to the right of them."""
@@ -153,6 +161,11 @@ class _Brush:
         foot = ("▀" if solid else " ", look.style(look.colour_of(shade, emphasis)))
         return [row, [foot] * len(row)][:height]
 
+    def shares(self, block: Block, usage: Usage) -> list[list[Cell]]:
+        width, height = block.shape.width, block.shape.height
+        owners = shares(usage, width * height, self._lit)
+        return [[self.cell(owner, "▇") for owner in owners[y::height]] for y in range(height)]
+
     def plan(self, block: Block, deepest: int) -> list[list[Cell]]:
         """In colour, a character holds two places, one above the other."""
         assert isinstance(block.part, Element)
@@ -181,7 +194,7 @@ class _Brush:
         shade, emphasis = self._shade(owner)
         style = self._look.tile(shade, emphasis)
         words = [
-            block.part.label.strip("- ").rpartition(" ")[2],
+            tile_label(block.part),
             *self._group_of(owner).label.split(" ", 1),
         ]
         if not self._look.colour and block.height < 3:

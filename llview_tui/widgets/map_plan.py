@@ -14,7 +14,6 @@ from llview_tui.lml.nodedisplay import DEFAULT_COLUMNS, Arrangement
 from llview_tui.widgets.map_layout import (
     CORES,
     LONGEST_LABEL,
-    TILES,
     Block,
     Layout,
     Panel,
@@ -24,6 +23,7 @@ from llview_tui.widgets.map_layout import (
     is_cut,
     leaf_counts,
     shorten,
+    tiles_for,
 )
 
 _WIDEST, _HIGHEST = 32, 12
@@ -158,7 +158,7 @@ def _shapes(panel: Panel, deepest: int, width: int, height: int) -> Iterator[Sha
     first = panel.parts[0]
     assert isinstance(first, Element)
     if not any(part.child_count for part in panel.parts):
-        yield from TILES
+        yield from tiles_for(panel.parts)
         return
     if len(first.path) < deepest and all(leaf_counts(part)[0] for part in panel.parts):
         grid = grid_of(first)

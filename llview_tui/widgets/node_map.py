@@ -64,12 +64,16 @@ class NodeMap(Lines, can_focus=True):
         """The picture or the cursor has changed; `moved` if the user did it."""
 
         moved: bool
+        #: The user chose a block, rather than a new picture.
+        selected: bool = False
 
     def __init__(self, id: str | None = None, cursor: bool = True) -> None:
         super().__init__(id)
         self.can_focus = self._cursor_shown = cursor
         self.picture: Picture | None = None
         self._tree: tuple[NodeDisplay, Element] | None = None
+        #: What `go_to` led to, until the user moves on or the display changes.
+        self.found: Part | None = None
         self._trail: list[Place] = []
         self._selected: Place | None = None
         self._index = 0
@@ -103,7 +107,7 @@ class NodeMap(Lines, can_focus=True):
 
     def show(self, display: NodeDisplay) -> None:
         root = expand(display)
-        self._tree = (display, root)
+        self._tree, self.found = (display, root), None
         self._order()
 
     def clear(self) -> None:
@@ -141,14 +145,17 @@ class NodeMap(Lines, can_focus=True):
             if not part.child_count or is_cut(part):
                 break
             self._trail.append(Place.of(part))
-        self._selected = Place.of(part)
-        self._zoomed()
+        self._show_place(Place.of(part))
+        # Among millions of siblings, it may take several spans to get down to a leaf.
         while self.spans and self.trail[-1:] != [part.name] and self.action_zoom_in():
-            self._selected = Place.of(part)
-            self._zoomed()
-        if self.picture:
-            self._select(_index_of(self._selected, self.picture.layout.blocks))
+            self._show_place(Place.of(part))
+        self.found = part
         return True
+
+    def _show_place(self, place: Place) -> None:
+        self._zoomed()
+        if self.picture:
+            self._select(_index_of(place, self.picture.layout.blocks))
 
     def set_messages(self, *messages: str) -> None:
         """What to say while there is nothing to draw."""
@@ -224,10 +231,10 @@ class NodeMap(Lines, can_focus=True):
         return [*before, Segment(opening, style), *inside, Segment(closing, style), *after]
 
     def _select(self, index: int) -> None:
-        self._index = index
+        self._index, self.found = index, None
         self._selected = Place.of(self.block.part) if self.block else None
         self.redraw()
-        self.post_message(self.Changed(moved=True))
+        self.post_message(self.Changed(moved=True, selected=True))
 
     def _find(self, place: Place) -> Part | None:
         part = self._tree[1].resolve(place.address) if self._tree else None
@@ -248,6 +255,7 @@ class NodeMap(Lines, can_focus=True):
 
     def _zoomed(self) -> None:
         """Painted at once, because the next key acts on the new picture."""
+        self.found = None
         if order := self._next_order(awaited=True):
             self._painted(_paint(order, self.picture))
 

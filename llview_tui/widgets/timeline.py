@@ -46,7 +46,7 @@ class Timeline(Lines):
             self.span(f" {'▸' if playing else '‖'} ", "accent"),
             self.span(f"{time} ", bold=True),
         ]
-        right = [self.span(f" {count}"), self.span(f" {state:13}", "dim")]
+        right = [self.span(f" {count}"), self.span(f" {state:14}", "dim")]
         keys = [self.span("[ ]", "accent", True), self.span(" step ", "dim")]
         keys += [
             self.span("p", "accent", True),

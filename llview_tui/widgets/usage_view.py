@@ -11,7 +11,7 @@ from textual.binding import Binding
 from textual.message import Message
 
 from llview_tui.lml.document import Bar
-from llview_tui.lml.owners import Group
+from llview_tui.lml.owners import Group, Shade
 from llview_tui.widgets.lines import Line, fit
 from llview_tui.widgets.look import Emphasis
 from llview_tui.widgets.map_panels import Panel
@@ -71,15 +71,21 @@ class UsageView(Panel, can_focus=True):
         if self._cursor is not None and self._cursor not in cells:
             cells[min(count - 1, self._ends[self._cursor] * count // total)] = self._cursor
         self._cells = cells
-        line = [self.span(" "), *(self._cell(self._oids[index], group_of) for index in cells)]
+        line = [self.span(" "), *(self._cell(index, group_of) for index in cells)]
         lines = [*[line] * (1 + (height > 4)), self._scale(bar, count)]
         return lines + self._legend(bar, group_of, width, max(1, height - len(lines)))
 
-    def _cell(self, oid: str, group_of: Callable[[str], Group]) -> Segment:
-        emphasis: Emphasis = (
-            "lit" if oid in self._lit else "plain" if self._cursor is None else "dim"
+    def _shade(self, index: int, group_of: Callable[[str], Group]) -> Shade:
+        """Without colour there are only three textures, so they go by turns."""
+        shade = group_of(self._oids[index]).shade
+        return shade if self.look.colour or isinstance(shade, str) else index % 3
+
+    def _cell(self, index: int, group_of: Callable[[str], Group]) -> Segment:
+        others: Emphasis = "plain" if self._cursor is None else "dim"
+        emphasis: Emphasis = "lit" if self._oids[index] in self._lit else others
+        return Segment(
+            *self.look.cell(self.look.reduce(self._shade(index, group_of)), emphasis, "█")
         )
-        return Segment(*self.look.cell(self.look.reduce(group_of(oid).shade), emphasis, "█"))
 
     def _scale(self, bar: Bar, count: int) -> Line:
         """The document's ticks, or every second or fourth where their numbers would touch."""
@@ -101,10 +107,10 @@ class UsageView(Panel, can_focus=True):
         start = (self._cursor or 0) // fitting * fitting
         entries = [
             [
-                self.swatch(group_of(oid).shade),
+                self.swatch(self._shade(index, group_of)),
                 self.span(fit(group_of(oid).label, 12).rstrip(), bold=oid in self._lit),
                 self.span(f" {bar.usage[oid]:,} ", "" if oid in self._lit else "dim"),
             ]
-            for oid in self._oids[start : start + _MOST_IN_LEGEND]
+            for index, oid in enumerate(self._oids[start : start + _MOST_IN_LEGEND], start)
         ]
         return self.flow(entries, width, height, len(self._oids) - start)

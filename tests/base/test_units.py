@@ -39,3 +39,8 @@ def test_sizes_are_powers_of_1024():
 def test_a_time_names_the_whole_of_its_last_unit(text, length):
     start = datetime(2026, 12, 24).timestamp()
     assert units.parse_period(text) == (start, start + length - 1)
+
+
+def test_a_time_of_day_is_todays():
+    start = datetime.now().replace(hour=9, minute=5, second=0, microsecond=0).timestamp()
+    assert units.parse_period("9:05") == units.parse_period("09:05") == (start, start + 59)

@@ -1,9 +1,12 @@
+import contextlib
 import json
+import os
 import subprocess
 
 import pytest
 
-from tests.support.command import by, failure, llview, rows, write_user_config
+from benchmarks.race import Terminal
+from tests.support.command import PROGRAM, by, failure, llview, rows, write_user_config
 from tests.support.lml import TOUR, display, lgui, raw, table
 from tests.support.needs import sample
 
@@ -84,6 +87,7 @@ def test_show_lists_the_components_and_prints_each():
     assert rows("lml", "show", TOUR, "usage")[1] == {"oid": "ice", "cpus": 448}
     assert [row["oid"] for row in rows("lml", "show", TOUR, "biology")] == ["fold", "dock"]
     assert rows("lml", "show", TOUR, "board") == [{"key": "ticket", "value": "4711"}]
+    assert rows("lml", "show", TOUR, "B2-S3") == rows("lml", "show", TOUR, "board")
 
 
 def test_check_gives_each_fault_with_its_line(file):
@@ -113,6 +117,12 @@ def test_a_document_comes_from_a_pipe_or_a_profile(home):
     assert {job["cluster"] for job in rows("jobs", "--cluster", "old")} == {"old"}
 
 
+def test_asking_for_a_user_warns_where_there_are_no_user_names(file):
+    path = file(raw(j=("job", {"status": "RUNNING"})))
+    for options in (["--me"], ["--filter", "user:ada"]):
+        assert "leaves out user names" in llview("jobs", "--lml", path, *options).stderr
+
+
 def test_a_document_without_jobs_does_not_pass_for_an_empty_queue(file):
     assert "describes no jobs" in llview("jobs", "--lml", file(lgui(""))).stderr
 
@@ -135,3 +145,12 @@ def test_what_a_document_does_not_say_stays_unknown_through_an_export(file, tmp_
         (queue,) = rows("queues", "--lml", one)
         assert (queue["cpus"], queue["cpus_used"], queue["running"]) == (4, None, None)
         assert rows("lml", "usage", one) == {"unknown": 4}
+
+
+def test_the_interface_takes_a_document_from_a_pipe_and_keys_from_the_terminal():
+    argv = ["sh", "-c", 'cat "$1" | "$0" --lml -', PROGRAM, TOUR]
+    env = {**os.environ, "TERM": "xterm-256color", "LANG": "C.UTF-8"}
+    with contextlib.closing(Terminal(argv, env, (80, 24))) as terminal:
+        assert terminal.wait(lambda: terminal.shows("ocean"), 30)
+        terminal.send(b"2")
+        assert terminal.wait(lambda: terminal.shows("Machine room"), 30)

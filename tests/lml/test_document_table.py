@@ -1,6 +1,8 @@
 from xml.sax.saxutils import quoteattr
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from llview_tui.lml.document_table import DocumentTable, TableChoices
 from tests.support.lml import TOUR, document, lgui, table
@@ -28,6 +30,21 @@ def test_a_cell_without_cid_follows_the_one_before_it():
     cells = '<cell cid="3" value="c"/><cell value="d"/><cell cid="1" value="a"/><cell cid="9"/>'
     body = table(dict.fromkeys("wxyz"), []).replace("</table>", f"<row>{cells}</row><row/></table>")
     assert shown(body=body).rows == [("a", "", "c", "d", ""), ("",) * 5]
+
+
+@given(st.lists(st.lists(st.none() | st.integers(1, 4), max_size=4), max_size=6))
+def test_rows_of_any_shapes_are_put_in_order(shapes):
+    rows, expected = "", []
+    for shape in shapes:
+        cells, cid = {}, 0
+        for number, given_cid in enumerate(shape):
+            cid = given_cid or cid + 1
+            cells.setdefault(cid, f"v{number}")
+        expected.append((*(cells.get(cid, "") for cid in range(1, 5)), ""))
+        attributes = (f'value="v{n}"' + f' cid="{cid}"' * bool(cid) for n, cid in enumerate(shape))
+        rows += "<row>" + "".join(f"<cell {one}/>" for one in attributes) + "</row>"
+    body = table(dict.fromkeys("wxyz"), []).replace("</table>", f"{rows}</table>")
+    assert shown(body=body).rows == expected
 
 
 @pytest.mark.parametrize("declared", [True, False])
@@ -95,6 +112,7 @@ def test_the_filter_language_knows_the_columns():
     assert first_cells(shown(filter="cores>20")) == ["n10"]
     assert first_cells(shown(filter="queued:2010-01-01")) == ["N2"]
     assert first_cells(shown(filter="-name=n9 n")) == ["n10", "N2"]
+    assert len(shown(body=table({"Job-name.2": None}, [["a"], ["b"]]), filter="job-name.2:b")) == 1
 
 
 def test_relations_gather_their_members_through_keys_and_cycles():

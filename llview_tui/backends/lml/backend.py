@@ -4,7 +4,7 @@ import time
 
 from llview_tui.backends.base import Backend, Listing
 from llview_tui.backends.lml.follower import Follower
-from llview_tui.base.units import format_time
+from llview_tui.base.units import format_time, iso_time
 from llview_tui.lml.edition import Edition
 from llview_tui.model.elements import Job, Machine, Node, Queue
 
@@ -17,6 +17,7 @@ class LmlBackend(Backend):
     def __init__(self, follower: Follower, user: str, at: float | None = None) -> None:
         self.follower, self.user, self.at = follower, user, at
         self._edition: Edition | None = None
+        self._mine = False
 
     async def edition(self) -> Edition:
         if self._edition is None:
@@ -27,7 +28,7 @@ class LmlBackend(Backend):
         return next(iter((await self.edition()).snapshot.machines.values()))
 
     async def jobs(self, mine: bool = False) -> Listing[Job]:
-        self._edition = None
+        self._edition, self._mine = None, mine
         edition = await self.edition()
         jobs = edition.snapshot.jobs.values()
         return Listing([job for job in jobs if not mine or job.user == self.user], edition.taken)
@@ -48,8 +49,12 @@ class LmlBackend(Backend):
             return []
         label, edition = self.follower.label, self._edition
         found = [f"{label}, {warning}" for warning in edition.document.warnings]
-        if self.at is None and (old := age_remark(label, edition, time.time())):
+        if self.at:
+            found.append(f"This is the cluster at {iso_time(edition.taken)}.")
+        elif old := age_remark(label, edition, time.time()):
             found.append(old)
+        if self._mine and not all(job.user for job in edition.snapshot.jobs.values()):
+            found.append(f"{label} leaves out user names, so it may hold more jobs of yours.")
         return found
 
 

@@ -1,13 +1,14 @@
 """Everyone's jobs and the nodes from the file that the site publishes; mine from the scheduler."""
 
+import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from llview_tui.backends.base import Backend, Listing
 from llview_tui.backends.lml.backend import age_remark
 from llview_tui.backends.lml.follower import Follower
-from llview_tui.base.errors import InputError
+from llview_tui.base.errors import CommandTimeoutError, InputError, SchedulerError
 from llview_tui.base.pacing import paced
 from llview_tui.lml.edition import Edition
 from llview_tui.model.elements import Job, JobDetail, Machine, Node, Queue
@@ -25,27 +26,46 @@ class PublishedBackend(Backend):
         self.user, self.can_inspect = scheduler.user, scheduler.can_inspect
         self._edition: Edition | None = None
         self._problem: InputError | None = None
+        self._answered = False
 
     async def machine(self) -> Machine:
-        return await self.scheduler.machine()
+        try:
+            return await self.scheduler.machine()
+        except (SchedulerError, CommandTimeoutError):
+            with contextlib.suppress(InputError):
+                if machine := (await self.follower.latest()).snapshot.machine:
+                    return machine
+            raise
 
     async def jobs(self, mine: bool = False) -> Listing[Job]:
         if not mine:
             await self._look()
-        own = await self.scheduler.jobs(mine=True)
-        published = self._edition.snapshot.jobs if self._edition else {}
-        jobs = [_with_cores(job, published.get(job.key)) for job in own.items]
+        edition = self._edition
+        try:
+            own = await self.scheduler.jobs(mine=True)
+        except (SchedulerError, CommandTimeoutError) as error:
+            # Once the scheduler has answered, that answer is newer than the file.
+            if mine or self._answered or edition is None:
+                raise
+            problem = SchedulerError(f"Your own jobs too are from {self.follower.label}: {error}")
+            return Listing(list(self._published(edition)), time.time(), edition.written, problem)
+        self._answered = True
+        known = edition.snapshot.jobs if edition else {}
+        jobs = [_with_cores(job, known.get(job.key)) for job in own.items]
         if mine:
             return Listing(jobs, own.taken)
+        if edition is None:
+            return Listing(jobs, own.taken, None, self._problem)
         # The file may leave out user names, so the user's jobs in it are also known by their ids.
-        families = {job.family for job in jobs}
-        jobs += (
-            job
-            for job in paced(published.values())
-            if job.user != self.user and job.family not in families
-        )
-        others = self._edition.written if self._edition else None
-        return Listing(jobs, own.taken, others, self._problem)
+        families, published = {job.family for job in jobs}, self._published(edition)
+        jobs += (job for job in published if job.user != self.user and job.family not in families)
+        return Listing(jobs, own.taken, edition.written, self._problem)
+
+    def _published(self, edition: Edition) -> Iterator[Job]:
+        for job in paced(edition.snapshot.jobs.values()):
+            if self._problem and job.holds_cpus and job.detail:
+                job = replace(job, detail=replace(job.detail, as_of=edition.taken))
+            yield job
 
     async def nodes(self) -> Listing[Node]:
         edition = await self._last_good()
@@ -61,11 +81,6 @@ class PublishedBackend(Backend):
     def lacks(self, what: str) -> str:
         return self._edition.lacks(self.follower.label, what) if self._edition else ""
 
-    def remarks(self) -> list[str]:
-        edition = self._edition
-        old = age_remark(self.follower.label, edition, time.time()) if edition else ""
-        return [old] if old and not self._problem else []
-
     async def _last_good(self) -> Edition:
         if self._edition is None:
             await self._look()
@@ -75,21 +90,25 @@ class PublishedBackend(Backend):
         return self._edition
 
     async def _look(self) -> None:
-        label, name = self.follower.label, (await self.machine()).name
         try:
-            edition = await self.follower.latest()
+            self._edition = await self._fitting_edition()
+            cause = age_remark(self.follower.label, self._edition, time.time())
         except InputError as error:
-            self._problem = InputError(error.cause, _REMEDY)
-            return
+            cause = error.cause
+        state = "stale" if self._edition else "not shown"
+        self._problem = (
+            InputError(f"Other users' jobs are {state}: {cause}", _REMEDY) if cause else None
+        )
+
+    async def _fitting_edition(self) -> Edition:
+        label, name = self.follower.label, (await self.machine()).name
+        edition = await self.follower.latest()
         if lacking := edition.lacks(label, "jobs"):
-            self._problem = InputError(lacking, _REMEDY)
-            return
+            raise InputError(lacking)
         # SLURM_CONF or the like may have chosen another cluster than the site's usual one.
         if edition.exported and name not in edition.snapshot.machines:
-            self._problem = InputError(f"{label} is not about the cluster {name}", _REMEDY)
-            return
-        overdue = edition.overdue(label, time.time())
-        self._edition, self._problem = edition, InputError(overdue, _REMEDY) if overdue else None
+            raise InputError(f"{label} is not about the cluster {name}")
+        return edition
 
 
 def _with_cores(job: Job, published: Job | None) -> Job:

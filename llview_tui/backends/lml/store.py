@@ -60,7 +60,7 @@ class Store:
         special = path.exists() and not path.is_file()
         real = Path(os.path.realpath(path))
         with path.open("wb") if special else replacing(real, self._mode) as file:
-            if path.suffix == ".gz":
+            if path.suffix.lower() == ".gz":
                 with gzip.GzipFile("", "wb", 4, file) as packed:
                     write_lines(lines, packed)
             else:

@@ -6,6 +6,7 @@ from typing import BinaryIO, TypedDict
 
 from llview_tui.base.errors import DocumentError, at_line
 from llview_tui.base.text import one_line
+from llview_tui.lml.chart import Plot
 from llview_tui.lml.document import (
     Bar,
     Chart,
@@ -62,9 +63,13 @@ class _Reader:
             self._layouts.setdefault((name_of(tag), tag.get("gid", "")), tag)
 
     def read(self) -> Document:
-        tags = [(tag, self._component(tag)) for tag in self._root if self._records.wants(tag)]
+        tags = [
+            (tag, one)
+            for tag in filter(self._records.wants, self._root)
+            for one in self._components(tag)
+        ]
         displays = {one.id: one for _, one in tags if isinstance(one, DisplayData)}
-        components = [self._resolved(tag, one, displays) for tag, one in tags if one]
+        components = [self._resolved(tag, one, displays) for tag, one in tags]
         components += self._hinted_displays()
         more = len(self._warnings) - _MOST_WARNINGS
         return Document(
@@ -89,24 +94,34 @@ class _Reader:
         self._ids.add(own)
         return {"id": own, "title": tag.get("title", ""), "description": tag.get("description", "")}
 
-    def _component(self, tag: Tag) -> Component | None:
+    def _components(self, tag: Tag) -> Iterator[Component]:
         match name_of(tag):
             case "table":
-                return self._table(tag)
-            case "nodedisplay":
-                return self._display(tag)
+                yield self._table(tag)
+            case "nodedisplay" if display := self._display(tag):
+                yield display
             case "usagebar":
-                return self._bar(tag)
+                yield self._bar(tag)
             case "chart" | "chartgroup":
-                charts = tag.iter("{*}chart")
-                plots = tuple(read_plot(one, self._layout(one), self._warn) for one in charts)
-                return Chart(**self._heading(tag), plots=plots)
+                yield from self._charts(tag)
             case "text":
-                return self._text(tag)
+                yield self._text(tag)
             case "infobox":
                 layout = _pair_layout(self._layout(tag))
-                return InfoBox(**self._heading(tag), type=tag.get("type", "notype"), layout=layout)
-        return None
+                yield InfoBox(**self._heading(tag), type=tag.get("type", "notype"), layout=layout)
+
+    def _charts(self, tag: Tag) -> Iterator[Chart]:
+        """Charts in different units cannot share axes, so such a group is taken apart."""
+        alike: dict[object, list[Plot]] = {}
+        for one in tag.iter("{*}chart"):
+            plot = read_plot(one, self._layout(one), self._warn)
+            scales = tuple((axis.unit or axis.label, axis.log) for axis in (plot.x, plot.y))
+            alike.setdefault(scales, []).append(plot)
+        for plots in alike.values():
+            heading = self._heading(tag)
+            if len(alike) > 1:
+                heading["title"] = ": ".join(filter(None, (heading["title"], plots[0].title)))
+            yield Chart(**heading, plots=tuple(plots))
 
     def _table(self, tag: Tag) -> TableData:
         columns, layout = table.read_columns(tag, self._warn), self._layout(tag)

@@ -12,6 +12,9 @@ from llview_tui.lml.reader.markup import Tag, name_of
 #: For each cell of a row, its column's id.
 Cids = tuple[int, ...]
 
+#: Ids and dates do not repeat. A table of all of them would outgrow the processor's cache.
+_MOST_KNOWN = 10_000
+
 
 def _attributes(name: str) -> Callable[[Tag], list[str]]:
     """One XPath call takes a third of the time of asking each child."""
@@ -30,6 +33,7 @@ class Records:
         #: Most values repeat, and are kept once.
         self._known: dict[Any, Any] = {}
         self._shapes: dict[object, Cids] = {}
+        self._places: tuple[int, ...] = ()
         self._parent: Tag | None = None
         self._parent_name = ""
 
@@ -46,6 +50,8 @@ class Records:
         return self._parent_name == name
 
     def _shared(self, texts: list[str]) -> tuple[str, ...]:
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
         return tuple(map(self._known.setdefault, texts, texts))
 
     def _object(self, tag: Tag) -> bool:
@@ -81,10 +87,9 @@ class Records:
         values, count = self._values(tag), len(tag)
         if len(values) != count:
             values = [cell.get("value", "") for cell in tag]
-        written: Sequence[str | None] = self._cids(tag)
-        if 0 < len(written) < count:
-            written = [cell.get("cid") for cell in tag]
-        shape = tuple(written) or count
+        written = self._cids(tag)
+        places = self._places_of(written, tag) if 0 < len(written) < count else ()
+        shape = (count, places, *written)
         if shape not in self._shapes:
             self._shapes[shape] = _column_ids(tag)
         cids, rows = self.rows.get(self._parent) or self.rows.setdefault(self._parent, ([], []))
@@ -92,6 +97,15 @@ class Records:
         cids.append(self._shapes[shape])
         rows.append(self._shared(values))
         return True
+
+    def _places_of(self, cids: list[str], row: Tag) -> tuple[int, ...]:
+        """Which cells have a `cid`. Mostly the same as in the last row, which is quick to test."""
+        last = self._places
+        if not (
+            len(last) == len(cids) and last[-1] < len(row) and all(row[i].get("cid") for i in last)
+        ):
+            self._places = tuple(i for i, cell in enumerate(row) if "cid" in cell.attrib)
+        return self._places
 
 
 def _column_ids(row: Tag) -> Cids:

@@ -12,6 +12,8 @@ from llview_tui.screens.document.panes import Pane
 from llview_tui.screens.find import ask_for_element
 from llview_tui.widgets.node_map import NodeMap
 
+_LONGEST_TRAIL = 36
+
 
 class MapPane(Pane):
     BINDINGS = [
@@ -30,7 +32,6 @@ class MapPane(Pane):
         self.map = NodeMap()
         super().__init__(self.map)
         self._arranged = True
-        self._selected = ""
 
     def changed(self) -> None:
         assert isinstance(self.component, DisplayData)
@@ -43,11 +44,10 @@ class MapPane(Pane):
         self.show_rule()
 
     def heading(self) -> tuple[str, Sequence[str]]:
-        focus, trail = self.focus_now, self.map.trail
-        relation = self.document.relations.get(focus.oid)
-        name = relation.name if relation else self.document.label(focus.oid)
-        path = [super().heading()[0], *(["…"] if len(trail) > 2 else []), *trail[-2:]]
-        return " › ".join(path), [f"{name[:24]} is lit"] * bool(focus.chosen and focus.lit)
+        trail = self.map.trail
+        shown = trail[-2:] if len("".join(trail[-2:])) <= _LONGEST_TRAIL else trail[-1:]
+        path = [super().heading()[0], *["…"] * (len(shown) < len(trail)), *shown]
+        return " › ".join(path), [self.lit_note()]
 
     def action_find(self) -> None:
         ask_for_element(self.map)
@@ -58,6 +58,5 @@ class MapPane(Pane):
 
     def on_node_map_changed(self, event: NodeMap.Changed) -> None:
         event.stop()
-        earlier, self._selected = self._selected, self.map.block.part.name if self.map.block else ""
         self.show_rule()
-        self.post_message(self.Changed(self, event.moved and earlier not in ("", self._selected)))
+        self.post_message(self.Changed(self, event.selected))

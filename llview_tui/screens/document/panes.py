@@ -82,6 +82,12 @@ class Pane(Vertical):
         """The title, and the notes beside it."""
         return self._title, ()
 
+    def lit_note(self) -> str:
+        focus = self.focus_now
+        relation = self.document.relations.get(focus.oid)
+        name = relation.name if relation else self.document.label(focus.oid)
+        return f"{name[:24]} is lit" if focus.chosen and focus.lit else ""
+
     def show_rule(self) -> None:
         title, notes = self.heading()
         self._rule.show(title, ", ".join(filter(None, (*notes, self._note))), self._active)

@@ -14,8 +14,8 @@ Places = dict[str, Region]
 
 _SIDE_MAP_FROM_WIDTH, _SIDEBAR_FROM_WIDTH, _SIDEBAR = 110, 140, 42
 #: Width and height, the rule included, below which a component is of no use.
-_LEAST = {"table": (36, 6), "nodedisplay": (36, 12), "chart": (36, 10), "usagebar": (30, 4)}
-_LEAST_TEXT = (20, 4)
+_LEAST = {"table": (44, 6), "nodedisplay": (36, 12), "chart": (36, 10), "usagebar": (30, 4)}
+_LEAST_TEXT = (24, 4)
 _COLUMN = 70
 
 

@@ -303,7 +303,8 @@ class DocumentTab(Tab):
         pane = self.pane
         if isinstance(pane, MapPane):
             picture, block = pane.map.picture, pane.map.block
-            self._details.sheet.show(facts.about_part(self._document, block.part) if block else ())
+            part = pane.map.found or (block.part if block else None)
+            self._details.sheet.show(facts.about_part(self._document, part) if part else ())
             self._legend.legend.show(
                 picture.legend if picture else (), picture.total if picture else 1
             )

@@ -69,13 +69,18 @@ class TablePane(Pane):
             if wanted and (index := table.find(focus.oid)) is not None:
                 self.view.cursor = index
             self.view.restyle()
+            self.show_rule()
 
     def heading(self) -> tuple[str, Sequence[str]]:
         title, table = super().heading()[0], self.table
         if table is None:
             return title, ()
-        hidden = f"{table.left_out:,} more with a" if table.left_out else ""
-        return title, (plural(len(table.rows), "row"), hidden)
+        related = self.focus_now.oid in self.document.relations
+        notes = [self.lit_note() * related, plural(len(table.rows), "row")]
+        notes += [f"{table.left_out:,} hidden (a shows them)"] * bool(table.left_out)
+        # Its column may be hidden, or scrolled out of sight.
+        notes += [f"by {table.sorted_by[0][:24]}"] if table.sorted_by else []
+        return title, notes
 
     def action_sort_next(self) -> None:
         if table := self.table:

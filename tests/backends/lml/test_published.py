@@ -82,11 +82,20 @@ def test_a_stale_file_or_another_clusters_is_not_passed_off(site):
     done = llview("jobs")
     assert "theirs" in done.stdout
     assert "should be renewed every 1m, but is 1h old" in done.stderr
+    assert rows("jobs")[0]["elapsed_seconds"] == 0, "its clock stands at the file's time"
     other = replace(snapshot, machines={"x": replace(snapshot.machine, name="x")})
     site.file.write_bytes(written(other))
     assert "is not about the cluster lab" in failure("jobs")
     site.file.write_text(raw(n=("node", {"ncores": 4})))
     assert "describes no jobs" in failure("jobs")
+
+
+def test_the_file_still_serves_while_the_controller_is_down(site, slurm):
+    site.publish()
+    with slurm.controller_hung():
+        done = llview("jobs", "--timeout", "1")
+    assert (done.returncode, "theirs" in done.stdout) == (0, True)
+    assert "Your own jobs too are from" in done.stderr
 
 
 def test_the_file_is_read_on_the_cluster_over_ssh(site, slurm, tmp_path, monkeypatch):
@@ -102,16 +111,16 @@ def test_the_file_is_read_on_the_cluster_over_ssh(site, slurm, tmp_path, monkeyp
 
 async def test_the_interface_says_when_the_file_fails_and_recovers(site, slurm):
     async with running(Source(settings=(QUICK,)), size=(100, 30)) as user:
-        await user.sees("Only your own jobs are shown")
+        await user.sees("Other users' jobs are not shown")
         assert "queue is empty" not in user.text()
         site.publish()
         await user.press("r")
         await user.sees("theirs")
-        await user.misses("Only your own")
+        await user.misses("not shown")
         site.file.write_text("<lgui>")
         mine = slurm.submit("--hold", "-J", "mine", "--comment=private", user=None)
         await user.press("r")
-        await user.sees("Stale, but for your own jobs", "cut short", "theirs", mine)
+        await user.sees("jobs are stale", "cut short", "theirs", mine)
         await user.press(*f"/id:{mine}", "enter", "enter")
         await user.sees("private")
     assert site.calls_about_others() == []

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from llview_tui.base.errors import DocumentError
@@ -5,6 +7,7 @@ from llview_tui.lml.cluster_display import cluster_display
 from llview_tui.lml.expander import expand
 from llview_tui.lml.names import find
 from tests.support.lml import edition, leaves, lgui, raw
+from tests.support.slurm import placed
 
 NODES = {name: ("node", {"id": name, "ncores": 4, "state": "Idle"}) for name in ("a", "b")}
 
@@ -67,3 +70,19 @@ def test_host_lists_are_limited():
     queues = {f"q{n}": ("queue", {"hosts": "n[1-999999]"}) for n in range(6)}
     with pytest.raises(DocumentError, match="limit of 5,000,000 hosts"):
         edition(raw(**queues))
+
+
+def test_an_export_of_format_1_opens_whole():
+    """It was taken from the lab in another time zone. The values are squeue's and scontrol's."""
+    snapshot = edition(Path(__file__).with_name("format-1.xml").read_bytes()).snapshot
+    jobs = list(snapshot.jobs.values())
+    assert [(job.label, job.state, job.cpus, job.nodes, job.exit_code) for job in jobs] == [
+        ("1", "RUNNING", 5, "node[01-02]", None),
+        ("2", "RUNNING", 1, "gpu01", None),
+        ("3_[1,3,5,7,9%2]", "PENDING", 1, "", None),
+        ("4", "FAILED", 1, "node01", 3),
+    ]
+    assert (jobs[0].name, jobs[0].submitted) == ("tab\tand\x1bescape", 1798216938)
+    assert placed(jobs[0].detail) == {"node01": ([0, 1, 8, 9], []), "node02": ([0], [])}
+    assert placed(jobs[1].detail) == {"gpu01": ([0], [0, 1])}
+    assert (len(snapshot.nodes), snapshot.queues["batch"].nodes) == (8, "node[01-06]")

@@ -83,7 +83,9 @@ async def test_an_element_is_found_by_name_and_leads_to_its_job():
         await user.press("2")
         await user.sees("A1  rack")
         await find(user, "b2-s3")
-        await user.sees("B2 › B2-S3", "B2-S3-N0  node of 16 cores, down", "××", "No power", "4711")
+        await user.sees("B2 › B2-S3", "B2-S3  shelf of 128 cores, down", "××", "No power", "4711")
+        await user.press("l")
+        await user.sees("B2-S3-N1  node of 16 cores, down")
         await find(user, "B4-S3-N7-c07")
         await user.sees("B4-S3-N7-c07  core", "Ligand screening")
         await user.press("enter")
@@ -102,6 +104,29 @@ async def test_one_leaf_in_a_billion_is_found(file):
         await user.sees("n0000000 to")
         await find(user, "n7654321-c42")
         await user.sees("n7654321-c42  element", "needle")
+
+
+@pytest.mark.parametrize("count", [600, 10**6])
+async def test_a_leaf_among_grouped_siblings_is_found(file, count):
+    async with running(file(display(f'<el1 min="1" max="{count}" mask="n%07d"/>'))) as user:
+        await user.sees("n0000001 to")
+        await find(user, "n0000577")
+        await user.sees("n0000577  element")
+        assert user.app.tab.main.block.part.name == "n0000577"
+
+
+async def test_charts_alone_open_the_overview_and_different_units_stay_apart(file):
+    def chart(title, unit):
+        axes = f'<axes><x min="0" max="2"/><y min="0" max="9" unit="{unit}"/></axes>'
+        return f'<chart title="{title}">{axes}<data><p x="1" y="5" oid="a"/></data></chart>'
+
+    group = (
+        f'<chartgroup id="g" title="Both">{chart("load", "%")}{chart("power", "kW")}</chartgroup>'
+    )
+    async with running(
+        file(f'<objects><object id="a" type="job"/></objects>{group}'), WIDE
+    ) as user:
+        await user.sees("Both: load", "Both: power", "kW")
 
 
 async def test_a_raw_document_is_a_cluster_in_its_own_colours(file):
