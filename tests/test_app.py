@@ -96,7 +96,7 @@ async def test_random_keys_and_sizes_never_crash_it(seed):
 def test_the_command_line_loads_no_heavy_library():
     code = "import sys, llview_tui.cli.main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"textual", "asyncssh", "rich"}.intersection(loaded)
+    assert not {"textual", "asyncssh", "rich", "lxml"}.intersection(loaded)
 
 
 async def test_a_host_typed_at_the_welcome_can_be_corrected(monkeypatch, tmp_path):

@@ -75,6 +75,8 @@ class NodeMap(Lines, can_focus=True):
         #: What `go_to` led to, until the user moves on or the display changes.
         self.found: Part | None = None
         self._trail: list[Place] = []
+        #: The pictures that were zoomed in from, to zoom out to without laying them out again.
+        self._above: dict[Address, Picture] = {}
         self._selected: Place | None = None
         self._index = 0
         self._lit: frozenset[str] = frozenset()
@@ -107,12 +109,13 @@ class NodeMap(Lines, can_focus=True):
 
     def show(self, display: NodeDisplay) -> None:
         root = expand(display)
-        self._tree, self.found = (display, root), None
+        self._tree, self.found, self._above = (display, root), None, {}
         self._order()
 
     def clear(self) -> None:
         """The zoom and the cursor are kept for the next display."""
-        self._tree = self.picture = None
+        self._tree = self.picture = self.found = None
+        self._above = {}
         self.post_message(self.Changed(moved=False))
 
     def light_up(self, owners: frozenset[str], dim_others: bool = True) -> None:
@@ -185,6 +188,8 @@ class NodeMap(Lines, can_focus=True):
             return False
         self._selected = Place.of(self.block.part)
         self._trail.append(Place.of(target))
+        if self.picture.display is self._tree[0]:
+            self._above[focus.address] = self.picture
         self._zoomed()
         return True
 
@@ -257,7 +262,7 @@ class NodeMap(Lines, can_focus=True):
         """Painted at once, because the next key acts on the new picture."""
         self.found = None
         if order := self._next_order(awaited=True):
-            self._painted(_paint(order, self.picture))
+            self._painted(_paint(order, self._above.pop(order.focus.address, self.picture)))
 
     def _painted(self, result: tuple[_Order, Picture, list[Line]]) -> None:
         order, picture, lines = result
