@@ -78,9 +78,11 @@ class Publisher:
         notes += filter(None, [backend.lacks("jobs")])
         displays: list[DisplayData] = []
         if isinstance(backend, LmlBackend):
-            components = (await backend.edition()).document.components
+            document = (await backend.edition()).document
+            components = document.components
             displays = [c for c in components if isinstance(c, DisplayData) and not c.refers_to]
             others = Counter(one.kind for one in components if all(one is not d for d in displays))
+            others += Counter(relation=len(document.relations))
             if others:
                 kinds = ", ".join(plural(count, kind) for kind, count in others.items())
                 notes.append(f"An export holds jobs, nodes and owners. It leaves out: {kinds}.")

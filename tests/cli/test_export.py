@@ -140,7 +140,8 @@ def test_a_failed_export_leaves_the_old_file(tmp_path):
 
 
 def test_an_export_of_a_document_says_what_it_leaves_out():
-    assert "1 chart" in llview("lml", "export", "--lml", TOUR).stderr
+    left_out = "1 table, 1 usagebar, 1 infobox, 1 text, 1 chart, 1 nodedisplay, 2 relations."
+    assert left_out in llview("lml", "export", "--lml", TOUR).stderr
 
 
 @pytest.mark.parametrize(
