@@ -1,12 +1,15 @@
 """What every backend offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Generic, TypeVar
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Generic, TypeVar
 
+from llview_tui.backends.abilities import A
 from llview_tui.backends.commands import Commands
-from llview_tui.base.errors import LlviewError
+from llview_tui.base.errors import LlviewError, NotOfferedError
 from llview_tui.model.elements import Job, JobDetail, Machine, Node, Queue
 
 T = TypeVar("T")
@@ -46,6 +49,20 @@ class Backend(ABC):
     can_inspect: bool = False
     #: Whether it does so only for the user's jobs, and those one at a time.
     inspects_only_own: ClassVar[bool] = False
+    #: By an ability's name, the `module:Class` that provides it. It is loaded when first used.
+    abilities: Mapping[str, str] = {}
+
+    def use(self, ability: type[A]) -> A:
+        if ability.name not in self.abilities:
+            raise NotOfferedError(f"This source cannot {ability.purpose}")
+        if ability.name not in self._in_use:
+            self._in_use[ability.name] = resolve_name(self.abilities[ability.name])(self)
+        provider: A = self._in_use[ability.name]
+        return provider
+
+    @cached_property
+    def _in_use(self) -> dict[str, Any]:
+        return {}
 
     @abstractmethod
     async def machine(self) -> Machine: ...
@@ -59,6 +76,17 @@ class Backend(ABC):
 
     @abstractmethod
     async def queues(self) -> Listing[Queue]: ...
+
+    async def find(self, families: Sequence[str], fresh: bool = False) -> Listing[Job]:
+        """At least the rows of these jobs, with all their tasks and components.
+
+        `fresh` is for a change, which must not rest on an answer that a site's limit has kept.
+        """
+        return await self.jobs()
+
+    def alias(self, job: Job) -> str:
+        """Another id by which the scheduler knows this one job, such as a task's own number."""
+        return job.id
 
     async def inspect(self, jobs: Sequence[Job], at_once: bool) -> dict[str, JobDetail]:
         """Details by job key, leaving out jobs that have gone or changed.

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from llview_tui.backends.gate import Answer, Gate
-from llview_tui.backends.transports.base import Command, Host, Transport
+from llview_tui.backends.transports.base import Command, Host, Result, Transport
 from llview_tui.base.config import Config
 from llview_tui.base.errors import SchedulerError
 from llview_tui.base.text import decode, one_line
@@ -17,6 +17,7 @@ class Commands:
         self.transport = transport
         self.host = host
         self.paths = config.commands
+        self.timeout = config.polling.timeout_seconds
         self._config = config
         interval = config.limits.min_interval_seconds
         self._gate = Gate(interval) if interval else None
@@ -32,7 +33,7 @@ class Commands:
         return self.limited and not self._config.published.in_use
 
     async def which(self, program: str) -> str | None:
-        return await self.transport.which(self._path(program))
+        return await self.transport.which(self.path(program))
 
     async def ask(self, topic: str, argv: Sequence[str], env: Mapping[str, str | None]) -> Answer:
         """The output of a command that succeeded.
@@ -43,19 +44,25 @@ class Commands:
         # A login is no call: it neither uses up a turn nor counts as the scheduler's slowness.
         await self.transport.connect()
         if self._gate is None:
-            return await self._run(argv, env)
-        return await self._gate.share(f"{self.host.user} {topic}", lambda: self._run(argv, env))
+            return await self.ask_now(argv, env)
+        return await self._gate.share(f"{self.host.user} {topic}", lambda: self.ask_now(argv, env))
 
-    def _path(self, program: str) -> str:
+    def path(self, program: str) -> str:
         return self.paths.get(program, program)
 
-    async def _run(self, argv: Sequence[str], env: Mapping[str, str | None]) -> Answer:
+    async def run(
+        self, argv: Sequence[str], env: Mapping[str, str | None], stdin: bytes = b""
+    ) -> Result:
+        """For a change that the user asked for, to which no minimum interval applies."""
         program, *arguments = argv
-        timeout = self._config.polling.timeout_seconds
-        taken = time.time()
-        result = await self.transport.run(
-            Command([self._path(program), *arguments], env, timeout=timeout)
+        return await self.transport.run(
+            Command([self.path(program), *arguments], env, stdin, self.timeout)
         )
+
+    async def ask_now(self, argv: Sequence[str], env: Mapping[str, str | None]) -> Answer:
+        """Like `ask`, for what a change must know before it is made."""
+        program, taken = argv[0], time.time()
+        result = await self.run(argv, env)
         if result.exit_code == 0:
             return Answer(result.stdout, taken)
         message = one_line(decode(result.stderr or result.stdout[:2000]))

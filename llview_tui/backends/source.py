@@ -1,16 +1,18 @@
 """From the user's choice of a source to a working backend."""
 
+import asyncio
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from llview_tui.backends import registry
+from llview_tui.backends.abilities import CHANGING, A
 from llview_tui.backends.base import Backend
 from llview_tui.backends.commands import Commands
 from llview_tui.backends.transports.base import Ask, Host, Transport, ask_nobody
 from llview_tui.backends.transports.local import LocalTransport
 from llview_tui.base import paths
-from llview_tui.base.config import Config, ConfigFile, Settings, combine, parse_config
-from llview_tui.base.errors import ConfigError, NoSchedulerError
+from llview_tui.base.config import SITE_SCHEMA, Config, ConfigFile, Settings, combine, parse_config
+from llview_tui.base.errors import ConfigError, NoSchedulerError, NotOfferedError
 from llview_tui.model import hostlist
 
 #: A simulation can be asked as often as is pleasant to watch.
@@ -60,6 +62,26 @@ class Cluster:
     #: The site's configuration file, if it has one.
     site_config: str | None = None
     warnings: tuple[str, ...] = ()
+    source: Source = Source()
+    transport: Transport = field(default_factory=LocalTransport)
+
+    @property
+    def abilities(self) -> frozenset[str]:
+        """The names of those that may be used."""
+        offered = frozenset(self.backend.abilities)
+        return offered - CHANGING if self.config.limits.read_only else offered
+
+    def use(self, ability: type[A]) -> A:
+        """The one way to an ability, so that read-only mode cannot be forgotten."""
+        if ability.name in CHANGING and self.config.limits.read_only:
+            raise NotOfferedError(
+                f"Read-only mode does not {ability.purpose}",
+                "It is set by --read-only, or by read_only under [limits], perhaps the site's.",
+            )
+        return self.backend.use(ability)
+
+    async def name(self) -> str:
+        return self.source.name or (await self.backend.machine()).name
 
 
 class Connection:
@@ -69,8 +91,15 @@ class Connection:
         self.source = source
         self.transport: Transport | None = None
         self._ask = ask
+        self._cluster: Cluster | None = None
+        self._opening = asyncio.Lock()
 
     async def open(self) -> Cluster:
+        async with self._opening:
+            self._cluster = self._cluster or await self._open()
+            return self._cluster
+
+    async def _open(self) -> Cluster:
         source = self.source
         if self.transport is None:
             self.transport = await self._choose_transport()
@@ -81,7 +110,8 @@ class Connection:
         site = await _read_site_config(self.transport, path)
         config = _checked(combine(site.settings if site else {}, *source.settings))
         backend = await self._open_backend(Commands(self.transport, host, config), config)
-        return Cluster(backend, config, path if site else None, site.warnings if site else ())
+        warnings = site.warnings if site else ()
+        return Cluster(backend, config, path if site else None, warnings, source, self.transport)
 
     def allow_login(self) -> None:
         if self.transport:
@@ -107,14 +137,15 @@ class Connection:
             from llview_tui.backends.demo.backend import DemoBackend
 
             config = combine(*source.settings, _DEMO_SETTINGS)
-            config = replace(config, limits=Config().limits)
-            return Cluster(DemoBackend(source.demo.nodes, source.demo.jobs), _checked(config))
+            config = replace(config, limits=replace(config.limits, min_interval_seconds=0))
+            demo = DemoBackend(source.demo.nodes, source.demo.jobs)
+            return Cluster(demo, _checked(config), source=source)
         from llview_tui.backends.saved import SavedBackend
 
         named = source.backend
         readers = [registry.backend_named(named)] if named else list(registry.all_backends())
         backend = SavedBackend(source.inputs, readers, host.user)
-        return Cluster(backend, _checked(combine(*source.settings)))
+        return Cluster(backend, _checked(combine(*source.settings)), source=source)
 
     async def _open_backend(self, commands: Commands, config: Config) -> Backend:
         source = self.source
@@ -161,7 +192,7 @@ async def _read_site_config(transport: Transport, path: str) -> ConfigFile | Non
             f"Cannot read the site's configuration {path}: {error.strerror or error}",
             "Tell the cluster's administrators.",
         ) from None
-    return None if data is None else parse_config(data, path)
+    return None if data is None else parse_config(data, path, SITE_SCHEMA)
 
 
 def _checked(config: Config) -> Config:

@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +27,7 @@ class Polling:
 @dataclass(frozen=True)
 class Limits:
     min_interval_seconds: float = 0
+    read_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,27 @@ class Appearance:
 
 
 @dataclass(frozen=True)
+class Retention:
+    keep_days: float = 90
+    keep_jobs: int = 50_000
+
+
+@dataclass(frozen=True)
+class Notices:
+    events: Sequence[str] = ("start", "end", "fail")
+    bell: bool = True
+    #: A shell command on this host.
+    command: str = ""
+
+
+@dataclass(frozen=True)
 class Config:
     polling: Polling = Polling()
     limits: Limits = Limits()
     published: Published = Published()
     ui: Appearance = Appearance()
+    history: Retention = Retention()
+    notices: Notices = Notices()
     #: Program name -> path on the cluster.
     commands: Mapping[str, str] = field(default_factory=dict)
     #: Rack name -> host list, in the order in which they are drawn.
@@ -90,6 +107,10 @@ _TEXT = _Rule("text in quotes", lambda value: isinstance(value, str) and "\0" no
 _TEXTS = _Rule(
     "a list of texts", lambda value: isinstance(value, list) and all(map(_TEXT.accepts, value))
 )
+_EVENTS = _Rule(
+    'a list of "start", "end" and "fail"',
+    lambda value: isinstance(value, list) and all(one in Notices.events for one in value),
+)
 _ANY_KEY = "*"
 _PER_CLUSTER: Settings = {
     "polling": {
@@ -99,10 +120,15 @@ _PER_CLUSTER: Settings = {
         "away_after_seconds": _number(1),
         "timeout_seconds": _number(1),
     },
-    "limits": {"min_interval_seconds": _number(0)},
+    "limits": {"min_interval_seconds": _number(0), "read_only": _FLAG},
     "published": {"file": _TEXT, "enabled": _FLAG},
     "commands": {_ANY_KEY: _TEXT},
     "racks": {_ANY_KEY: _TEXT},
+}
+#: A site's file comes from another machine, and must neither run nor delete anything on this one.
+_USERS_ALONE: Settings = {
+    "history": {"keep_days": _number(1), "keep_jobs": _number(1)},
+    "notices": {"events": _EVENTS, "bell": _FLAG, "command": _TEXT},
 }
 _SOURCE: Settings = {
     "ssh": _TEXT,
@@ -115,10 +141,12 @@ _SOURCE: Settings = {
 }
 SCHEMA: Settings = {
     **_PER_CLUSTER,
+    **_USERS_ALONE,
     "default_cluster": _TEXT,
     "ui": {"theme": _one_of("dark", "light"), "ascii": _FLAG},
-    "clusters": {_ANY_KEY: {**_SOURCE, **_PER_CLUSTER}},
+    "clusters": {_ANY_KEY: {**_SOURCE, **_PER_CLUSTER, "notices": _USERS_ALONE["notices"]}},
 }
+SITE_SCHEMA: Settings = {key: rule for key, rule in SCHEMA.items() if key not in _USERS_ALONE}
 
 
 def _checked(table: Settings, schema: Settings, where: str, warnings: list[str]) -> Settings:
@@ -138,7 +166,7 @@ def _checked(table: Settings, schema: Settings, where: str, warnings: list[str])
     return known
 
 
-def parse_config(data: bytes, origin: str) -> ConfigFile:
+def parse_config(data: bytes, origin: str, schema: Settings = SCHEMA) -> ConfigFile:
     if len(data) > MAX_CONFIG_BYTES:
         raise ConfigError(f"{origin} is larger than 1 MiB, so it is not a configuration")
     try:
@@ -146,7 +174,7 @@ def parse_config(data: bytes, origin: str) -> ConfigFile:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ConfigError(f"{origin}: {error}", "Correct the file.") from None
     warnings: list[str] = []
-    return ConfigFile(_checked(table, SCHEMA, f"{origin}: ", warnings), tuple(warnings))
+    return ConfigFile(_checked(table, schema, f"{origin}: ", warnings), tuple(warnings))
 
 
 def read_user_config() -> ConfigFile:
@@ -166,12 +194,16 @@ def combine(*layers: Settings) -> Config:
     def section(name: str) -> dict[str, Any]:
         return {key: value for layer in layers for key, value in layer.get(name, {}).items()}
 
-    intervals = [layer.get("limits", {}).get("min_interval_seconds", 0) for layer in layers]
+    def strictest(name: str, default: Any) -> Any:
+        return max([default, *(layer.get("limits", {}).get(name, default) for layer in layers)])
+
     return Config(
         polling=Polling(**section("polling")),
-        limits=Limits(max(intervals, default=0)),
+        limits=Limits(strictest("min_interval_seconds", 0), strictest("read_only", False)),
         published=Published(**section("published")),
         ui=Appearance(**section("ui")),
+        history=Retention(**section("history")),
+        notices=Notices(**section("notices")),
         commands=section("commands"),
         # Two sets of racks cannot be mixed: they would claim the same nodes.
         racks=next((layer["racks"] for layer in reversed(layers) if "racks" in layer), {}),

@@ -59,6 +59,18 @@ class RepeatedError(SchedulerError):
     taken = 0.0
 
 
+class NoSuchJobError(LlviewError):
+    """Neither the scheduler nor our history knows the id."""
+
+
+class NotOfferedError(LlviewError):
+    """The source cannot do that, or read-only mode forbids it."""
+
+
+class StoreError(LlviewError):
+    """One of our databases cannot be read or written."""
+
+
 class TransportError(LlviewError):
     """The host cannot be reached. Trying again later is harmless."""
 

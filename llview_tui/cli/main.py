@@ -3,6 +3,7 @@
 import contextlib
 import io
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
@@ -11,18 +12,43 @@ from click.core import ParameterSource
 from llview_tui import __version__
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import visible
-from llview_tui.cli.doctor import doctor
-from llview_tui.cli.listings import jobs, nodes, queues
-from llview_tui.cli.lml import lml
 from llview_tui.cli.sources import source_options
 from llview_tui.cli.tui import run_interface
 
 _PROGRAM = "llview-tui"
 
+#: By module. Each is loaded only when it is called, so that none delays the interface.
+_COMMANDS = {
+    "listings": ("jobs", "nodes", "queues"),
+    "capacity": ("free", "gpus", "timeline"),
+    "history": ("history",),
+    "log": ("log",),
+    "why": ("why",),
+    "ps": ("ps",),
+    "wait": ("wait",),
+    "launch": ("submit", "resubmit", "shell", "fetch", "configs"),
+    "control": ("cancel", "hold", "release", "suspend", "resume", "requeue", "signal", "rerun"),
+    "lml": ("lml",),
+    "doctor": ("doctor",),
+}
+_MODULES = {name: module for module, names in _COMMANDS.items() for name in names}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*_MODULES, *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return self.commands.get(cmd_name)
+        module = import_module(f"llview_tui.cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
 
 @click.group(
+    cls=_Commands,
     invoke_without_command=True,
-    commands=[jobs, nodes, queues, lml, doctor],
     subcommand_metavar="[COMMAND [OPTIONS]]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -77,6 +77,7 @@ _OPTIONS = (
         shell_complete=_complete_cluster,
         help="A profile in config.toml.",
     ),
+    click.option("--read-only", is_flag=True, help="Never launch or control a job."),
     click.option(
         "--timeout",
         type=click.IntRange(1, 3600),
@@ -108,6 +109,7 @@ def choose_sources(
     demo_nodes: int | None,
     demo_jobs: int | None,
     clusters: tuple[str, ...],
+    read_only: bool,
     timeout: int | None,
 ) -> list[Source]:
     """`polling` holds what a command's own flags say of that section."""
@@ -136,6 +138,7 @@ def choose_sources(
         raise click.UsageError("--at needs a folder of LML files, given with --lml.")
     flags = {
         "polling": {**(polling or {}), **({"timeout_seconds": timeout} if timeout else {})},
+        "limits": {"read_only": read_only},
         "published": {"enabled": False} if no_lml else {},
     }
     return [

@@ -4,8 +4,9 @@ Treat them all as immutable: snapshots and threads share them. Job and Node are 
 only because that would triple the time it takes to make 100,000 of them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import NamedTuple
 
 from llview_tui.model import hostlist
 from llview_tui.model.attributes import Attribute
@@ -26,6 +27,8 @@ class Machine:
     version: str | None = None
     #: Whether the scheduler shows each user only their own jobs.
     hides_jobs: bool = False
+    #: Tells it from other machines of the same name, by whichever route it is reached.
+    identity: str = field(default="", compare=False)
 
     @property
     def key(self) -> str:
@@ -83,6 +86,26 @@ class Placement:
     cpu_count: int = 0
 
 
+class JobFiles(NamedTuple):
+    """Where a job runs and writes, on the cluster."""
+
+    folder: str
+    #: Empty for a job that has no file, such as an interactive one.
+    stdout: str
+    #: The same as `stdout` where both go to one file.
+    stderr: str
+
+
+class Usage(NamedTuple):
+    """What the accounting says of a job that has ended."""
+
+    #: Without the time for which it was suspended.
+    elapsed_seconds: int | None = None
+    cpu_seconds: float | None = None
+    #: Of all its tasks together.
+    peak_memory_bytes: int | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class JobDetail:
     """What is too costly to ask for every job."""
@@ -94,6 +117,8 @@ class JobDetail:
     partial: bool = False
     #: The time of that file, if it is stale. The job may have ended since, so its clock stops.
     as_of: float | None = None
+    #: None until the accounting has been asked.
+    usage: Usage | None = None
 
     @property
     def names_cores(self) -> bool:
@@ -172,6 +197,15 @@ class Job:
         return self.array.array_id if self.array else self.het_id or self.id
 
     @property
+    def origin(self) -> str:
+        """The id of what was asked for at once: an array's tasks share it, components do not."""
+        return self.array.array_id if self.array else self.id
+
+    @property
+    def usage(self) -> Usage | None:
+        return self.detail.usage if self.detail else None
+
+    @property
     def tasks(self) -> int:
         return len(self.array.tasks) if self.array else 1
 
@@ -193,6 +227,8 @@ class Job:
         """Seconds of running time. The listing does not say for how long a suspended job ran."""
         if self.started is None:
             return None
+        if self.detail and self.detail.usage and self.detail.usage.elapsed_seconds is not None:
+            return self.detail.usage.elapsed_seconds
         if self.ended is not None:
             return max(0, self.ended - self.started)
         if self.status is not JobStatus.RUNNING:

@@ -7,17 +7,20 @@ it keeps parsing off the interface's event loop.
 import asyncio
 import contextlib
 import threading
-from collections.abc import Callable, Coroutine, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from llview_tui.backends.source import Connection, Source
+from llview_tui.backends.source import Cluster, Connection, Source
 from llview_tui.backends.transports.base import Question
+from llview_tui.base.errors import TransportError
 from llview_tui.monitor.base import BaseMonitor
 from llview_tui.monitor.monitor import Monitor
 from llview_tui.monitor.state import State
 
 if TYPE_CHECKING:
     from llview_tui.monitor.replay import Replay
+
+T = TypeVar("T")
 
 _STOP_SECONDS = 3
 
@@ -37,7 +40,8 @@ class BackgroundMonitor:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._monitor = _monitor_of(Connection(source, self._ask))
+        self._connection = Connection(source, self._ask)
+        self._monitor = _monitor_of(self._connection)
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(self._monitor.run())
         self._attached = asyncio.Event()
@@ -68,6 +72,19 @@ class BackgroundMonitor:
         self._interface = (loop, dialog)
         self._monitor.on_state = tell
         self._call(self._attached.set)
+
+    async def call(self, work: Callable[[Cluster], Awaitable[T]]) -> T:
+        """Does the work on the monitor's thread, where the connection lives.
+
+        Cancelling the caller cancels the work.
+        """
+
+        async def on_cluster() -> T:
+            return await work(await self._connection.open())
+
+        if self._loop.is_closed():
+            raise TransportError("The connection was closed")
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(on_cluster(), self._loop))
 
     def refresh(self) -> float:
         """Returns the earliest time at which the poll can take place."""

@@ -129,6 +129,7 @@ class Monitor(BaseMonitor):
                 config=cluster.config,
                 user=cluster.backend.user,
                 live=cluster.backend.live,
+                abilities=cluster.abilities,
                 paused=self.schedule.paused,
                 warnings=cluster.warnings,
             )

@@ -26,6 +26,8 @@ class State:
     user: str = ""
     live: bool = True
     paused: bool = False
+    #: The names of what the source can do, less what read-only mode forbids.
+    abilities: frozenset[str] = frozenset()
     #: When the user's own jobs, everyone's jobs and the nodes were listed; None until they are.
     mine_taken: float | None = None
     jobs_taken: float | None = None

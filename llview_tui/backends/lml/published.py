@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from llview_tui.backends.abilities import A
 from llview_tui.backends.base import Backend, Listing
 from llview_tui.backends.lml.backend import age_remark
 from llview_tui.backends.lml.follower import Follower
@@ -24,9 +25,19 @@ class PublishedBackend(Backend):
     def __init__(self, scheduler: Backend, follower: Follower) -> None:
         self.scheduler, self.follower = scheduler, follower
         self.user, self.can_inspect = scheduler.user, scheduler.can_inspect
+        self.abilities = scheduler.abilities
         self._edition: Edition | None = None
         self._problem: InputError | None = None
         self._answered = False
+
+    def use(self, ability: type[A]) -> A:
+        return self.scheduler.use(ability)
+
+    async def find(self, families: Sequence[str], fresh: bool = False) -> Listing[Job]:
+        return await self.scheduler.find(families, fresh)
+
+    def alias(self, job: Job) -> str:
+        return self.scheduler.alias(job)
 
     async def machine(self) -> Machine:
         try:

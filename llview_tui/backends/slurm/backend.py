@@ -2,12 +2,14 @@
 
 import asyncio
 import re
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from llview_tui.backends.base import Listing, SavedListing, SchedulerBackend
 from llview_tui.backends.commands import Commands
+from llview_tui.backends.gate import Answer
 from llview_tui.backends.slurm import scontrol, squeue
 from llview_tui.backends.slurm.jobs import job_number
 from llview_tui.base.errors import SchedulerError
@@ -16,8 +18,13 @@ from llview_tui.model.elements import Job, JobDetail, Machine, Node, Queue
 
 T = TypeVar("T")
 
-_USER_SETTINGS = ("SQUEUE_", "SCONTROL_", "SINFO_", "SACCT_", "SCANCEL_")
+_USER_SETTINGS = ("SQUEUE_", "SCONTROL_", "SINFO_", "SACCT_", "SCANCEL_", "SSTAT_")
 _EMPTY_ANSWER = re.compile(r"No (jobs|nodes|partitions) in the system")
+
+_JOB_NUMBER = re.compile("[1-9][0-9]{0,8}")
+_MOST_IDS = 500
+#: What Slurm's commands say of a job that the controller has forgotten, or never had.
+UNKNOWN_JOB = "Invalid job id"
 
 
 def clean_environment(commands: Commands) -> dict[str, str | None]:
@@ -36,27 +43,60 @@ class SlurmBackend(SchedulerBackend):
     name = "slurm"
     programs = ("squeue", "scontrol")
     can_inspect = True
+    abilities = {
+        "control": f"{__package__}.control:SlurmControl",
+        "history": f"{__package__}.history:SlurmHistory",
+        "launch": f"{__package__}.launch:SlurmLauncher",
+        "output": f"{__package__}.output:SlurmOutputs",
+        "processes": f"{__package__}.processes:SlurmProcesses",
+        "reasons": f"{__package__}.reasons:SlurmReasons",
+        "reservations": f"{__package__}.reservations:SlurmReservations",
+    }
 
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)
-        self._env = clean_environment(commands)
+        self.env = clean_environment(commands)
         self._parser = squeue.SqueueParser()
-        self._identity: tuple[Machine, str] | None = None
+        self._settings: dict[str, str] | None = None
         self._identifying = asyncio.Lock()
 
     async def machine(self) -> Machine:
-        return (await self._identify())[0]
+        return scontrol.make_machine(await self.settings())
 
     async def jobs(self, mine: bool = False) -> Listing[Job]:
         only_mine = mine and not self.commands.shares_all_jobs
-        argv = ["squeue", "--all", "--states=all", "--sort=i", f"--Format={squeue.new_format()}"]
-        argv += ["--me"] if only_mine else []
-        topic = await self._topic("my jobs" if only_mine else "jobs")
-        answer = await self.commands.ask(topic, argv, self._env)
-        jobs = _parsed("squeue", lambda: self._parser.parse(answer.output, not only_mine))
+        argv = _squeue("--me") if only_mine else _squeue()
+        answer = await self.ask("my jobs" if only_mine else "jobs", argv)
+        jobs = parsed("squeue", lambda: self._parser.parse(answer.output, not only_mine))
         if mine and not only_mine:
             jobs = [job for job in jobs if job.user == self.user]
         return Listing(jobs, answer.taken)
+
+    async def find(self, families: Sequence[str], fresh: bool = False) -> Listing[Job]:
+        numbers = [one for one in dict.fromkeys(families) if _JOB_NUMBER.fullmatch(one)]
+        if not numbers:
+            return Listing([], time.time())
+        if self.commands.limited and not fresh:
+            shared = await self.jobs(mine=not self.commands.shares_all_jobs)
+            listed = {one for job in shared.items for one in (job.family, job_number(job))}
+            if listed.issuperset(numbers):
+                return shared
+        # For more than one id, squeue fetches the whole queue anyway.
+        argv = _squeue(f"--jobs={','.join(numbers)}") if len(numbers) <= _MOST_IDS else _squeue()
+        try:
+            if fresh:
+                answer = await self.commands.ask_now(argv, self.env)
+            else:
+                answer = await self.ask(f"jobs {numbers}", argv)
+        except SchedulerError as error:
+            if UNKNOWN_JOB not in error.cause:
+                raise
+            return Listing([], time.time())
+        jobs = parsed("squeue", lambda: squeue.SqueueParser().parse(answer.output))
+        return Listing(jobs, answer.taken)
+
+    def alias(self, job: Job) -> str:
+        return job_number(job)
 
     async def nodes(self) -> Listing[Node]:
         return await self._show("nodes", scontrol.parse_nodes)
@@ -72,7 +112,7 @@ class SlurmBackend(SchedulerBackend):
             try:
                 details |= await self._details([job], [job_number(job)])
             except SchedulerError as error:
-                if "Invalid job id" not in error.cause:
+                if UNKNOWN_JOB not in error.cause:
                     raise
         return details
 
@@ -95,26 +135,30 @@ class SlurmBackend(SchedulerBackend):
             raise ValueError(f"it {start}. Give the output of `scontrol show` or of `--json`")
         return saved
 
-    async def _identify(self) -> tuple[Machine, str]:
+    async def settings(self) -> dict[str, str]:
+        """What `scontrol show config` says. It is asked once."""
         async with self._identifying:
-            if self._identity is None:
+            if self._settings is None:
                 host = self.commands.host
                 place = (host.name, host.env.get("SLURM_CONF"), host.env.get("SLURM_CLUSTERS"))
                 argv = ["scontrol", "show", "config"]
-                answer = await self.commands.ask(f"config {place}", argv, self._env)
+                answer = await self.commands.ask(f"config {place}", argv, self.env)
                 text = decode(answer.output)
-                self._identity = _parsed("scontrol", lambda: scontrol.parse_machine(text))
-            return self._identity
+                self._settings = parsed("scontrol", lambda: scontrol.parse_settings(text))
+            return self._settings
 
-    async def _topic(self, question: str) -> str:
-        """Under a limit, every route to one cluster must come to the same topic."""
-        return f"{question} {(await self._identify())[1]}" if self.commands.limited else question
+    async def ask(self, question: str, argv: Sequence[str], **env: str) -> Answer:
+        """Under a site's limit, calls with the same `question` share one answer."""
+        if self.commands.limited:
+            # Every route to one cluster must come to the same topic.
+            question = f"{question} {(await self.machine()).identity}"
+        return await self.commands.ask(question, argv, self.env | env)
 
     async def _show(self, question: str, parse: Callable[[str], list[T]]) -> Listing[T]:
         argv = ["scontrol", "--all", "--details", "--oneliner", "show", question]
-        answer = await self.commands.ask(await self._topic(question), argv, self._env)
+        answer = await self.ask(question, argv)
         text = decode(answer.output)
-        items = _parsed("scontrol", lambda: parse(text))
+        items = parsed("scontrol", lambda: parse(text))
         if not items and not _EMPTY_ANSWER.search(text):
             said = one_line(text[:300]) or "it printed nothing"
             raise SchedulerError(f"scontrol did not list the {question}: {said}")
@@ -123,7 +167,7 @@ class SlurmBackend(SchedulerBackend):
     async def _details(self, jobs: Sequence[Job], number: list[str]) -> dict[str, JobDetail]:
         names = {job_number(job): job.name for job in jobs}
         argv = ["scontrol", "--all", "--details", "show", "job", *number]
-        answer = await self.commands.ask(await self._topic("jobs in detail"), argv, self._env)
+        answer = await self.ask("jobs in detail", argv)
         shown = scontrol.parse_known_jobs(decode(answer.output), names)
         # Of two records for one job, one was forged in a comment, and we cannot tell which.
         seen = Counter(job.key for job in shown)
@@ -135,7 +179,12 @@ class SlurmBackend(SchedulerBackend):
         }
 
 
-def _parsed(program: str, parse: Callable[[], T]) -> T:
+def _squeue(*options: str) -> list[str]:
+    columns = f"--Format={squeue.new_format()}"
+    return ["squeue", "--all", "--states=all", "--sort=i", columns, *options]
+
+
+def parsed(program: str, parse: Callable[[], T]) -> T:
     try:
         return parse()
     except ValueError as error:

@@ -1,15 +1,12 @@
-"""Parsers for `scontrol show`, with or without --oneliner and --details.
-
-A record is a run of Key=value. Values are not quoted, and the free texts (a reason, a comment,
-a command) come after the keys that we rely on, so the first occurrence of a key is the real one.
-"""
+"""Parsers for `scontrol show`, with or without --oneliner and --details."""
 
 import contextlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from llview_tui.backends.slurm import values
 from llview_tui.backends.slurm.jobs import Profile, make_job, make_label
+from llview_tui.backends.slurm.records import Record, records, rest_of_record
 from llview_tui.base.pacing import paced
 from llview_tui.model import hostlist
 from llview_tui.model.attributes import Attribute, AttributeDefinition
@@ -21,8 +18,6 @@ _JOB_START = re.compile(r"^JobId=(\d+) [^\n]*?JobName=", re.MULTILINE)
 _OWNER = r"(?=UserId=\S*\(\d+\) GroupId=)"
 _NAME_END = re.compile(rf"\n[ \t]*(?:[A-Z]\w*=\S*\s+)*?{_OWNER}")
 _NAME_END_IN_LINE = re.compile(rf" (?:(?:HetJobIdSet|SLUID)=\S+ )*{_OWNER}")
-#: One saved file may hold the output of several commands.
-_OTHER_RECORD = re.compile(r"\n(?:JobId|NodeName|PartitionName|ReservationName)=")
 _PLACEMENT = re.compile(r"\sNodes=(\S+) CPU_IDs=([0-9,-]*) Mem=\S* GRES(?:_IDX)?=(\S*)")
 _NODE_REASON = re.compile(
     r"\sReason=(.*?)(?: \[[^\[\]@]*@[^\[\]]*\]"
@@ -30,8 +25,6 @@ _NODE_REASON = re.compile(
     re.DOTALL,
 )
 _LOAD = re.compile(r"[0-9]{1,9}(?:\.[0-9]+)?")
-_SPACE = re.compile(r"\s")
-_NEXT_KEY = re.compile(r" [A-Z][A-Za-z_/:]*=")
 
 #: By scontrol's key.
 JOB_ATTRIBUTES = {
@@ -46,74 +39,30 @@ JOB_ATTRIBUTES = {
 }
 
 
-class _Record:
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-    def _start(self, key: str) -> int:
-        position = self.text.find(f" {key}=")
-        if position < 0:
-            position = self.text.find(f"\n{key}=")
-        return position if position < 0 else position + len(key) + 2
-
-    def __contains__(self, key: str) -> bool:
-        return self._start(key) >= 0
-
-    def __getitem__(self, key: str) -> str:
-        """A value without spaces; empty if the key is absent."""
-        start = self._start(key)
-        return "" if start < 0 else self.text[start:].partition(" ")[0].partition("\n")[0]
-
-    def phrase(self, key: str) -> str:
-        """A value that may have spaces: to the end of the line, or of the key's part of it."""
-        start = self._start(key)
-        if start < 0:
-            return ""
-        line = self.text[start:].partition("\n")[0]
-        alone_on_line = self.text[: start - len(key) - 1].rstrip(" ").endswith("\n")
-        if not alone_on_line or key in ("Features", "Licenses"):
-            line = _NEXT_KEY.split(line, 1)[0]
-        return line.rstrip()
-
-    def require(self, what: str, *keys: str) -> None:
-        for key in keys:
-            if key not in self:
-                raise ValueError(f"the record of {what} has no {key}; it may be cut short")
-            if not _SPACE.search(self.text, self._start(key)):
-                raise ValueError(f"the record of {what} is cut short at {key}")
-
-
-def _records(text: str, first_key: str) -> Iterator[_Record]:
-    for found in paced(re.finditer(f"(?m)^{first_key}=", text), 20):
-        # What follows a blank line in a saved file is a prompt, or another command's output.
-        yield _Record(" " + _rest_of_record(text, found.start()).partition("\n\n")[0])
-
-
-def _rest_of_record(text: str, start: int) -> str:
-    following = _OTHER_RECORD.search(text, start)
-    return text[start : following.start() if following else len(text)]
-
-
-def parse_machine(text: str) -> tuple[Machine, str]:
-    """From `show config`: the machine, and a text that tells it from others of the same name."""
+def parse_settings(text: str) -> dict[str, str]:
+    """From `show config`."""
     settings = dict(re.findall(r"(?m)^(\S+) *= (.*?) *$", text))
     if "ClusterName" not in settings:
         raise ValueError("it has no ClusterName")
-    machine = Machine(
+    return settings
+
+
+def make_machine(settings: Mapping[str, str]) -> Machine:
+    keys = ("ClusterName", "SlurmctldHost[0]", "SlurmctldPort")
+    return Machine(
         name=settings["ClusterName"],
         system="slurm",
         version=settings.get("SLURM_VERSION"),
         hides_jobs="jobs" in settings.get("PrivateData", "").lower().split(","),
+        identity=" ".join(settings.get(key, "") for key in keys),
     )
-    keys = ("ClusterName", "SlurmctldHost[0]", "SlurmctldPort")
-    return machine, " ".join(settings.get(key, "") for key in keys)
 
 
 def parse_nodes(text: str) -> list[Node]:
-    return [_node(record) for record in _records(text, "NodeName")]
+    return [_node(record) for record in records(text, "NodeName")]
 
 
-def _node(record: _Record) -> Node:
+def _node(record: Record) -> Node:
     name, state, gres = record["NodeName"], record["State"], record["Gres"]
     record.require(f"node {name}", "CPUTot", "State", "AllocTRES")
     return Node(
@@ -139,24 +88,24 @@ def _mebibytes(text: str) -> int | None:
     return None if number is None else number * _MIB
 
 
-def _gpus_used(record: _Record) -> int | None:
+def _gpus_used(record: Record) -> int | None:
     if "GresUsed" in record:
         return values.gres_gpus(record["GresUsed"])
     # Without --details, only a site that accounts for GPUs tells how many are in use.
     return values.tres_gpus(record["AllocTRES"]) if values.tres_gpus(record["CfgTRES"]) else None
 
 
-def _node_reason(record: _Record) -> str | None:
+def _node_reason(record: Record) -> str | None:
     if "Reason" in record and (found := _NODE_REASON.search(record.text)):
         return values.word(" ".join(found[1].split()))
     return f"reservation {name}" if (name := record["ReservationName"]) else None
 
 
 def parse_queues(text: str) -> list[Queue]:
-    return [_queue(record) for record in _records(text, "PartitionName")]
+    return [_queue(record) for record in records(text, "PartitionName")]
 
 
-def _queue(record: _Record) -> Queue:
+def _queue(record: Record) -> Queue:
     name = record["PartitionName"]
     record.require(f"partition {name}", "Nodes", "State", "TotalCPUs")
     return Queue(
@@ -200,15 +149,15 @@ def parse_known_jobs(text: str, names: Mapping[str, str]) -> list[Job]:
 
 
 def _guess_name(start: re.Match[str]) -> str:
-    rest = _rest_of_record(start.string, start.end())
+    rest = rest_of_record(start.string, start.end())
     end = _NAME_END.search(rest) or _NAME_END_IN_LINE.search(rest)
     # Text that was copied from a terminal is padded with spaces.
     return rest[: end.start()].rstrip(" ") if end else ""
 
 
 def _job(start: re.Match[str], name: str) -> Job:
-    number, head = start[1], _Record(" " + start[0])
-    record = _Record(_rest_of_record(start.string, start.end() + len(name)))
+    number, head = start[1], Record(" " + start[0])
+    record = Record(rest_of_record(start.string, start.end() + len(name)))
     record.require(f"job {number}", "UserId", "JobState", "NumCPUs", "MinCPUsNode")
     parts = (head[key] for key in ("ArrayJobId", "ArrayTaskId", "HetJobId", "HetJobOffset"))
     submit, began, end = (values.moment(record[f"{key}Time"]) for key in ("Submit", "Start", "End"))
@@ -225,7 +174,7 @@ def _job(start: re.Match[str], name: str) -> Job:
     )
 
 
-def _profile(record: _Record) -> Profile:
+def _profile(record: Record) -> Profile:
     tres = values.word(record["AllocTRES"]) or record["ReqTRES"] or record["TRES"]
     nodes, tasks = values.count(record["NumNodes"]), values.count(record["NumTasks"])
     per_job, per_node, per_task = (record[f"TresPer{key}"] for key in ("Job", "Node", "Task"))
@@ -246,7 +195,7 @@ def _profile(record: _Record) -> Profile:
     )
 
 
-def _detail(record: _Record) -> JobDetail:
+def _detail(record: Record) -> JobDetail:
     resources = record.text.partition("MinCPUsNode=")[0]
     placements = [
         Placement(checked_hosts(nodes), IdSet.parse(cpus), values.gpu_indexes(gres))

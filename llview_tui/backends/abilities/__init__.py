@@ -1,0 +1,21 @@
+"""What a backend may be able to do beyond listing, one module each.
+
+A backend names its providers in `abilities`, and the interface offers only those.
+"""
+
+from abc import ABC
+from typing import ClassVar, TypeVar
+
+
+class Ability(ABC):
+    """A provider is made with its backend as the only argument. Its methods raise LlviewError."""
+
+    name: ClassVar[str]
+    #: Completes "This source cannot ...".
+    purpose: ClassVar[str]
+
+
+A = TypeVar("A", bound=Ability)
+
+#: Those that read-only mode takes away.
+CHANGING = frozenset({"control", "launch"})

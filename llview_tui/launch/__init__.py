@@ -1,0 +1,1 @@
+"""Launching jobs: configurations, staging, builds, and submitting exactly once."""
