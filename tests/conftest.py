@@ -1,4 +1,7 @@
 import os
+import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -57,3 +60,12 @@ def slurm(slurm_lab, home, monkeypatch):
     slurm_lab.cancel_all()
     yield slurm_lab
     slurm_lab.cancel_all()
+
+
+@pytest.fixture
+def job_folder():
+    """A folder that the lab's users can reach and write, which pytest's own are not."""
+    folder = Path(tempfile.mkdtemp(prefix="llview-jobs-", dir="/tmp"))
+    folder.chmod(0o777)
+    yield folder
+    shutil.rmtree(folder)
