@@ -264,7 +264,7 @@ class LlviewApp(App[None]):
     async def on_tab_page_wanted(self, event: Tab.PageWanted) -> None:
         await self.action_show_tab(event.index)
 
-    async def on_nodes_tab_jobs_wanted(self, event: "NodesTab.JobsWanted") -> None:
+    async def on_tab_jobs_wanted(self, event: Tab.JobsWanted) -> None:
         if pages.JOBS in self._pages:
             await self.jobs.show_matching(event.filter)
         await self.action_show_tab(0)

@@ -79,7 +79,7 @@ def jobs(me: bool, finished: bool, **options: Any) -> None:
         listed.sort(key=lambda job: job.serial)
         return Found(job_fields(listing.taken), listed, listing.taken, needs_all_jobs=not me)
 
-    _list(find, job_fields(0), _JOB_COLUMNS, **options)
+    run_listing(find, job_fields(0), _JOB_COLUMNS, **options)
 
 
 @click.command()
@@ -99,7 +99,7 @@ def nodes(me: bool, **options: Any) -> None:
         ]
         return Found(node_fields(snapshot), listed, all_jobs.taken)
 
-    _list(find, node_fields(Snapshot()), _NODE_COLUMNS, **options)
+    run_listing(find, node_fields(Snapshot()), _NODE_COLUMNS, **options)
 
 
 @click.command()
@@ -120,7 +120,7 @@ def queues(me: bool, **options: Any) -> None:
             fields = _blanked(fields, "running", "pending")
         return Found(fields, listed, all_jobs.taken)
 
-    _list(find, queue_fields(Snapshot()), _QUEUE_COLUMNS, **options)
+    run_listing(find, queue_fields(Snapshot()), _QUEUE_COLUMNS, **options)
 
 
 def _snapshot(all_jobs: list[Job], all_nodes: list[Node]) -> Snapshot:
@@ -180,7 +180,7 @@ async def _ask_source(source: Source, find: Finder) -> Found | LlviewError:
     return replace(found, cluster=source.name or machine.name)
 
 
-def _list(
+def run_listing(
     find: Finder, fields: Fields, columns: Sequence[str], form: str, query: str, **options: Any
 ) -> None:
     try:

@@ -1,13 +1,11 @@
 """The Nodes tab: the map, its legend, and the facts about the selected block."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, Vertical
-from textual.message import Message
 
 from llview_tui.base.text import visible
 from llview_tui.lml.cluster_display import NODE, ColourBy
@@ -52,10 +50,6 @@ class NodesTab(Tab):
         *(("enter", "zoom in"), ("esc", "out"), ("c", "colour"), ("/", "filter")),
         *(("f", "find"), ("J", "its jobs"), ("r", "refresh"), ("^p", "commands")),
     ]
-
-    @dataclass
-    class JobsWanted(Message):
-        filter: str
 
     def __init__(self, session: Session) -> None:
         self.map = LiveMap(cursor=True)

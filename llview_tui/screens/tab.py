@@ -48,6 +48,10 @@ class Tab(Vertical):
     class PageWanted(Message):
         index: int
 
+    @dataclass
+    class JobsWanted(Message):
+        filter: str
+
     def __init__(self, session: Session, main: Widget) -> None:
         super().__init__()
         self.session = session
@@ -76,6 +80,9 @@ class Tab(Vertical):
 
     def shown(self) -> None:
         """The user has switched to this tab."""
+
+    def reload(self) -> None:
+        """The user has pressed r: ask again for what the monitor does not poll."""
 
     def commands(self) -> Iterator[tuple[str, Callable[[], object]]]:
         """For the command palette, beyond what keys do."""
