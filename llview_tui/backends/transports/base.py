@@ -1,8 +1,18 @@
 """What every transport offers."""
 
+import asyncio
+import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from llview_tui.base.errors import TransportError
+
+if TYPE_CHECKING:
+    from llview_tui.backends.transports.files import Files
+    from llview_tui.backends.transports.session import Session, Sink
 
 
 @dataclass(frozen=True)
@@ -81,6 +91,74 @@ class Transport(ABC):
     @abstractmethod
     async def read_file(self, path: str) -> bytes | None:
         """A small file's content; None if there is no such file, OSError if it is unreadable."""
+
+    @abstractmethod
+    def files(self) -> "AbstractAsyncContextManager[Files]":
+        """The host's files, for the length of one transfer."""
+
+    async def stream(
+        self,
+        argv: Sequence[str],
+        on_output: Callable[[bytes], object],
+        env: Mapping[str, str | None] = {},
+        folder: str | None = None,
+    ) -> int:
+        """Run a program without input or time limit, and return its exit status.
+
+        Its stdout and stderr arrive merged, as they come. Cancelling ends all that it has started.
+        """
+        from llview_tui.backends.transports.session import Session
+
+        async def pass_on(data: bytes) -> None:
+            on_output(data)
+
+        env = {**await self._session_env(), **env}
+        session = Session(argv, env, folder, unattended=True)
+        await self._start(session)
+        try:
+            return await session.finish(pass_on)
+        finally:
+            await session.close()
+
+    async def interact(
+        self, argv: Sequence[str], env: Mapping[str, str | None] = {}, folder: str | None = None
+    ) -> int:
+        """Run a program on this process's terminal, or else its pipes; return its exit status.
+
+        Any thread's loop may await it. Nothing else may read the terminal meanwhile.
+        """
+        from llview_tui.backends.transports import handover
+        from llview_tui.backends.transports.session import Session
+
+        # This may log in, which needs the terminal as it is.
+        env = {**await self._session_env(), **env}
+        terminal = handover.our_terminal()
+        session = Session(argv, env, folder, terminal)
+        with handover.raw_mode(terminal):
+            await self._start(session, handover.print_error)
+            try:
+                return await handover.attend(session, terminal)
+            except TransportError:
+                session.group = None
+                raise
+            finally:
+                await session.close()
+                # Only the closing of a terminal tells a program that nobody is there any more.
+                if session.group and session.status is None and not terminal:
+                    await self._end_group(session.group)
+
+    async def _end_group(self, group: int) -> None:
+        with contextlib.suppress(TransportError, TimeoutError):
+            async with asyncio.timeout(3):
+                await self.run(Command(["/bin/sh", "-c", f"kill -s TERM -- -{group}"]))
+
+    @abstractmethod
+    async def _session_env(self) -> Mapping[str, str | None]:
+        """Connect, and say what a plain /bin/sh lacks of the environment of `host()`."""
+
+    @abstractmethod
+    async def _start(self, session: "Session", errors_to: "Sink | None" = None) -> None:
+        """Start the session on a new channel."""
 
     async def connect(self) -> None:  # noqa: B027
         """Log in now if that is needed, so that the next command starts at once."""

@@ -7,11 +7,18 @@ import os
 import pwd
 import shutil
 import signal
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from llview_tui.backends.transports.base import Command, Host, Result, Transport
 from llview_tui.base.errors import CommandTimeoutError, TransportError
 from llview_tui.base.pacing import make_way
+
+if TYPE_CHECKING:
+    from llview_tui.backends.transports.channel import Channel, Terminal
+    from llview_tui.backends.transports.files import Files
+    from llview_tui.backends.transports.session import Session, Sink
 
 
 def _user_name() -> str:
@@ -68,6 +75,27 @@ class LocalTransport(Transport):
             return Path(path).read_bytes()
         except (FileNotFoundError, NotADirectoryError):
             return None
+
+    @contextlib.asynccontextmanager
+    async def files(self) -> "AsyncIterator[Files]":
+        from llview_tui.backends.transports.files import LocalFiles
+
+        yield LocalFiles()
+
+    async def _session_env(self) -> Mapping[str, str | None]:
+        # dash drops exported bash functions.
+        return {name: value for name, value in os.environ.items() if not name.isidentifier()}
+
+    async def _start(self, session: "Session", errors_to: "Sink | None" = None) -> None:
+        await session.start(_open_channel, errors_to)
+
+
+async def _open_channel(line: str, terminal: "Terminal | None") -> "Channel":
+    from llview_tui.backends.transports.channel import ProcessChannel
+
+    channel = ProcessChannel()
+    await channel.start(["/bin/sh", "-c", line], terminal)
+    return channel
 
 
 async def _communicate(process: asyncio.subprocess.Process, stdin: bytes) -> tuple[bytes, bytes]:

@@ -6,15 +6,26 @@ import dataclasses
 import os
 import time
 from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, TypeVar
 
 from llview_tui.backends.transports import probe
 from llview_tui.backends.transports.base import Ask, Command, Host, Result, Transport
+from llview_tui.backends.transports.channel import Channel, SessionRefusedError, Terminal
 from llview_tui.backends.transports.login import Login, Secrets
 from llview_tui.backends.transports.script import TIMED_OUT, Exchange
 from llview_tui.backends.transports.shared_work import SharedWork
-from llview_tui.base.errors import CommandTimeoutError, LoginError, TransportError
+from llview_tui.base.errors import CommandTimeoutError, LlviewError, LoginError, TransportError
 from llview_tui.base.text import decode, one_line
+
+if TYPE_CHECKING:
+    from asyncssh import SFTPClient
+
+    from llview_tui.backends.transports.files import Files
+    from llview_tui.backends.transports.session import Session, Sink
+
+T = TypeVar("T")
 
 # sshd allows ten on a connection, and the user's own shells may be on the same one.
 MAX_SESSIONS = 4
@@ -23,6 +34,9 @@ KEEPALIVE_COUNT = 3
 LOGIN_SHELL_SECONDS = 10.0
 # Beyond a command's own limit: for the shell's start-up files, the network and timeout's KILL.
 GRACE_SECONDS = 3.0
+# How long a transfer, a build or a terminal waits for the server to have a session to spare.
+SESSION_WAIT_SECONDS = 10.0
+SFTP_START_SECONDS = 30.0
 
 
 def keepalive(seconds: int, count: int) -> tuple[int, int]:
@@ -33,8 +47,12 @@ def keepalive(seconds: int, count: int) -> tuple[int, int]:
     )
 
 
-class SessionRefusedError(Exception):
-    """The server has no session to spare. Nothing was run."""
+def lost(host: str) -> TransportError:
+    return TransportError(f"The connection to {host} was lost")
+
+
+class NoSftpError(Exception):
+    """A session was opened, but no SFTP server answered on it."""
 
 
 class _SilenceError(CommandTimeoutError):
@@ -55,6 +73,14 @@ class Link(ABC):
     @abstractmethod
     async def carry(self, exchange: Exchange) -> None:
         """Send the script in a new session, and return when the exchange is over."""
+
+    @abstractmethod
+    async def open(self, line: str, terminal: Terminal | None) -> Channel:
+        """A new session, in which the user's shell runs the line."""
+
+    @abstractmethod
+    def sftp(self) -> "contextlib.AbstractAsyncContextManager[SFTPClient]":
+        """A new session with the SFTP server."""
 
     def give_up_if_unwatched(self) -> None:  # noqa: B027
         """Nothing has answered within `patience`. Only keepalive tells a slow host from none."""
@@ -106,6 +132,36 @@ class RemoteTransport(Transport):
         if reason in ("No such file or directory", "Not a directory"):
             return None
         raise OSError(None, reason, path)
+
+    @contextlib.asynccontextmanager
+    async def files(self) -> "AsyncIterator[Files]":
+        from llview_tui.backends.transports.sftp import SftpFiles
+
+        link = await self._live_link()
+        async with contextlib.AsyncExitStack() as stack:
+            try:
+                async with asyncio.timeout(SFTP_START_SECONDS):
+                    client = await self._when_free(
+                        lambda: stack.enter_async_context(link.sftp()), SESSION_WAIT_SECONDS
+                    )
+            except NoSftpError:
+                raise LlviewError(
+                    f"SFTP does not work on {self._name}",
+                    "The server must offer it, and your shell's start-up files must print nothing.",
+                ) from None
+            except TimeoutError:
+                raise CommandTimeoutError(f"SFTP does not answer on {self._name}") from None
+            yield SftpFiles(client, self._name)
+
+    async def _session_env(self) -> Mapping[str, str | None]:
+        await self.host()
+        await self.connect()
+        return self._login_env
+
+    async def _start(self, session: "Session", errors_to: "Sink | None" = None) -> None:
+        # It may last for hours, so it takes none of the turns that commands share.
+        link = await self._live_link()
+        await self._when_free(lambda: session.start(link.open, errors_to), SESSION_WAIT_SECONDS)
 
     def allow_login(self) -> None:
         self._refusal = None
@@ -202,15 +258,21 @@ class RemoteTransport(Transport):
         return result
 
     async def _exchange(self, link: Link, command: Command) -> Exchange:
-        deadline = time.monotonic() + command.timeout
+        async def attempt() -> Exchange:
+            exchange = Exchange(command, self._timeout_program)
+            async with asyncio.timeout(command.timeout + GRACE_SECONDS):
+                if link.alive:
+                    await link.carry(exchange)
+            return exchange
+
+        return await self._when_free(attempt, command.timeout)
+
+    async def _when_free(self, attempt: Callable[[], Awaitable[T]], seconds: float) -> T:
+        deadline = time.monotonic() + seconds
         pause = 0.05
         while True:
-            exchange = Exchange(command, self._timeout_program)
             try:
-                async with asyncio.timeout(command.timeout + GRACE_SECONDS):
-                    if link.alive:
-                        await link.carry(exchange)
-                return exchange
+                return await attempt()
             except SessionRefusedError:
                 if time.monotonic() + pause > deadline:
                     raise TransportError(
@@ -222,7 +284,7 @@ class RemoteTransport(Transport):
 
     def _cut_short(self, link: Link, exchange: Exchange, program: str) -> TransportError:
         if not link.alive:
-            return TransportError(f"The connection to {self._name} was lost")
+            return lost(self._name)
         if exchange.started:
             return TransportError(f"The session on {self._name} ended before {program} did")
         reason = exchange.last_words() or "the session ended at once"

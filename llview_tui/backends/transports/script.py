@@ -21,7 +21,7 @@ _STDIN_PIECE = 24_000
 _LINGER_SECONDS = 0.5
 
 
-def _quote(word: str) -> str:
+def quote(word: str) -> str:
     if "\0" in word:
         raise ValueError("embedded null byte")
     return shlex.quote(word)
@@ -31,15 +31,15 @@ def _feed(stdin: bytes) -> str:
     """Shell code that prints the bytes. They cannot follow the script, as sh reads ahead."""
     pieces = (stdin[start : start + _STDIN_PIECE] for start in range(0, len(stdin), _STDIN_PIECE))
     escaped = (piece.replace(b"\\", b"\\\\").replace(b"\0", b"\\0000") for piece in pieces)
-    return "".join(f"printf %b {_quote(os.fsdecode(piece))}\n" for piece in escaped) or ":\n"
+    return "".join(f"printf %b {quote(os.fsdecode(piece))}\n" for piece in escaped) or ":\n"
 
 
-def _launch(argv: list[str], env: Mapping[str, str | None]) -> str:
+def launch(argv: list[str], env: Mapping[str, str | None]) -> str:
     """Shell code that becomes the program. Built-ins set the variables, so ps never shows them."""
     lines, unusual = [], []
     for name, value in env.items():
         if _SHELL_NAME.fullmatch(name):
-            change = f"unset {name}" if value is None else f"export {name}={_quote(value)}"
+            change = f"unset {name}" if value is None else f"export {name}={quote(value)}"
             # Without "command", a read-only variable such as bash's UID would end the shell.
             lines.append(f"command {change} 2>/dev/null")
         elif value is not None:
@@ -47,7 +47,7 @@ def _launch(argv: list[str], env: Mapping[str, str | None]) -> str:
             unusual.append(f"{name}={value}")
     if unusual:
         argv = ["/usr/bin/env", "--", *unusual, *argv]
-    return "\n".join([*lines, "exec " + " ".join(map(_quote, argv))])
+    return "\n".join([*lines, "exec " + " ".join(map(quote, argv))])
 
 
 class Exchange:
@@ -69,7 +69,7 @@ class Exchange:
         # The braces make sh read to the end first, so that it never runs a script that was cut.
         self.script = os.fsencode(
             f"{{\nprintf '<%s>' {token}; printf '<%s>' {token} >&2\n"
-            f"{{\n{_feed(command.stdin)}}} 2>/dev/null | (\n{_launch(argv, command.env)}\n)\n"
+            f"{{\n{_feed(command.stdin)}}} 2>/dev/null | (\n{launch(argv, command.env)}\n)\n"
             f"printf '%03d</%s>' $? {token}; printf '</%s>' {token} >&2\nexit 0\n}}\n"
         )
 

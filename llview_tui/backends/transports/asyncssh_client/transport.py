@@ -2,10 +2,18 @@
 
 import asyncio
 import contextlib
+from collections.abc import AsyncIterator
 
 import asyncssh
 from asyncssh import SSHClientConnection
 
+from llview_tui.backends.transports.asyncssh_client.channel import (
+    SshChannel,
+    opened,
+    terminal_options,
+)
+from llview_tui.backends.transports.channel import Channel, SessionRefusedError, Terminal
+from llview_tui.base.errors import LlviewError
 from llview_tui.backends.transports.asyncssh_client.client import log_in
 from llview_tui.backends.transports.asyncssh_client.config import Hop
 from llview_tui.backends.transports.base import Ask
@@ -13,7 +21,8 @@ from llview_tui.backends.transports.login import Login
 from llview_tui.backends.transports.remote import (
     Link,
     RemoteTransport,
-    SessionRefusedError,
+    NoSftpError,
+    lost,
     keepalive,
 )
 from llview_tui.backends.transports.script import REMOTE_COMMAND, Exchange
@@ -37,6 +46,7 @@ class _Chain(Link):
     """The connections to the jump hosts, and through them to the host."""
 
     def __init__(self, target: Hop) -> None:
+        self._name = target.destination.host
         self.connections: list[SSHClientConnection] = []
         seconds, count = keepalive(target.keepalive_seconds, target.keepalive_count)
         self.patience = seconds * (count + 1)
@@ -70,6 +80,41 @@ class _Chain(Link):
                 raise SessionRefusedError from None
             return None
         return channel
+
+    async def open(self, line: str, terminal: Terminal | None) -> Channel:
+        opening = self.connections[-1].create_process(
+            line, encoding=None, **terminal_options(terminal)
+        )
+        try:
+            process = await opened(opening, lambda process: process.channel.abort())
+        except (asyncssh.Error, OSError) as error:
+            await self._check()
+            if getattr(error, "code", None) == asyncssh.OPEN_REQUEST_PTY_FAILED:
+                raise LlviewError(f"{self._name} does not allow a terminal") from None
+            raise SessionRefusedError from None
+        return SshChannel(process, self._check)
+
+    @contextlib.asynccontextmanager
+    async def sftp(self) -> AsyncIterator[asyncssh.SFTPClient]:
+        opening = self.connections[-1].start_sftp_client(path_encoding=None)
+        try:
+            client = await opened(opening, lambda client: client.exit())
+        except (asyncssh.Error, OSError) as error:
+            await self._check()
+            unopened = isinstance(error, asyncssh.ChannelOpenError)
+            if unopened and getattr(error, "code", None) != asyncssh.OPEN_REQUEST_SESSION_FAILED:
+                raise SessionRefusedError from None
+            raise NoSftpError from None
+        try:
+            yield client
+        finally:
+            with contextlib.suppress(OSError):
+                client.exit()
+
+    async def _check(self) -> None:
+        await asyncio.sleep(0)
+        if not self.alive:
+            raise lost(self._name) from None
 
     async def close(self) -> None:
         for connection in reversed(self.connections):

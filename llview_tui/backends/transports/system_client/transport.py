@@ -4,20 +4,32 @@ import asyncio
 import contextlib
 import os
 import signal
+import weakref
+from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from llview_tui.backends.transports.base import Ask
 from llview_tui.backends.transports.login import Login
 from llview_tui.backends.transports.remote import (
     Link,
     RemoteTransport,
-    SessionRefusedError,
+    NoSftpError,
+    lost,
     keepalive,
 )
 from llview_tui.backends.transports.script import REMOTE_COMMAND, Exchange
 from llview_tui.backends.transports.system_client.master import Master
 from llview_tui.backends.transports.system_client.settings import Settings
 from llview_tui.base.errors import TransportError
+from llview_tui.base.text import decode
+from llview_tui.backends.transports.channel import STDERR, Channel, SessionRefusedError, Terminal
+from llview_tui.backends.transports.system_client.channel import SshChannel
+
+if TYPE_CHECKING:
+    from asyncssh import SFTPClient
+
+_REFUSED = "Session open refused"
 
 
 class _Session(asyncio.SubprocessProtocol):
@@ -55,6 +67,7 @@ class _MasterLink(Link):
         self._own = own
         self._lost = False
         self._exchanges: set[Exchange] = set()
+        self._channels: weakref.WeakSet[SshChannel] = weakref.WeakSet()
         self.stalled = False
         seconds, count = keepalive(
             settings.number("serveraliveinterval"), settings.number("serveralivecountmax")
@@ -79,7 +92,7 @@ class _MasterLink(Link):
             return
         if not await self._settings.master_answers(self._socket):
             self._lost = True
-        elif not exchange.started and "Session open refused" in exchange.last_words():
+        elif not exchange.started and _REFUSED in exchange.last_words():
             raise SessionRefusedError
 
     async def _run_ssh(self, exchange: Exchange) -> None:
@@ -107,6 +120,42 @@ class _MasterLink(Link):
                         os.killpg(process.get_pid(), signal.SIGKILL)
                     await session.exited.wait()
 
+    async def open(self, line: str, terminal: Terminal | None) -> Channel:
+        return await self._open(line, terminal, *(["-tt", "-enone"] if terminal else ["-T"]))
+
+    async def _open(self, request: str, terminal: Terminal | None, *options: str) -> Channel:
+        options = (*options, *_environment_options(self._settings))
+        argv = [*self._settings.argv_through(self._socket, *options), request]
+        channel = SshChannel(self._check)
+        self._channels.add(channel)
+        await channel.start(argv, terminal, on_terminal=[0])
+        return channel
+
+    @contextlib.asynccontextmanager
+    async def sftp(self) -> "AsyncIterator[SFTPClient]":
+        from llview_tui.backends.transports.sftp import client_on
+
+        channel = await self._open("sftp", None, "-T", "-s")
+        try:
+            async with client_on(channel) as client:
+                yield client
+        except NoSftpError:
+            channel.write_eof()
+            complaint = b""
+            with contextlib.suppress(TimeoutError):
+                complaint = await asyncio.wait_for(channel.read(STDERR), 2)
+            await self._check(decode(complaint))
+            raise
+        finally:
+            await channel.close()
+
+    async def _check(self, complaint: str) -> None:
+        if not (self.alive and await self._settings.master_answers(self._socket)):
+            self._lost = True
+            raise lost(self._settings.destination.host)
+        if _REFUSED in complaint:
+            raise SessionRefusedError
+
     def give_up_if_unwatched(self) -> None:
         self.stalled = self._own is None
 
@@ -114,6 +163,8 @@ class _MasterLink(Link):
         self._lost = True
         for exchange in self._exchanges:
             exchange.over.set()
+        for channel in self._channels:
+            channel.hang_up()
         if self._own:
             await self._own.stop()
 
