@@ -46,5 +46,7 @@ class Activity:
     processes: tuple[JobProcess, ...] = ()
     #: Whether any node was looked at. If not, the notes say why.
     looked: bool = False
+    #: The nodes that were asked in vain.
+    silent: tuple[str, ...] = ()
     #: Sentences on what is missing, such as a node that did not answer.
     notes: tuple[str, ...] = ()

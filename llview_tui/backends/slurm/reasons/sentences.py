@@ -1,0 +1,182 @@
+"""From a reason to its sentence. Where the particulars are unknown, the general meaning stands."""
+
+import re
+import time
+from collections.abc import Awaitable, Callable
+
+from llview_tui.backends.slurm import values
+from llview_tui.backends.slurm.reasons import dependencies, limits, partitions
+from llview_tui.backends.slurm.reasons.codes import code_of, limit_named, meaning_of
+from llview_tui.backends.slurm.reasons.facts import Facts
+from llview_tui.backends.slurm.records import Record
+from llview_tui.base.errors import LlviewError
+from llview_tui.base.prose import clock_time, listed
+from llview_tui.base.text import plural
+from llview_tui.base.units import format_duration, format_size
+from llview_tui.model import hostlist
+from llview_tui.model.elements import Job
+from llview_tui.model.snapshot import Snapshot
+
+_RELEASED_BY_OWNER = ("JobHeldUser", "RequeuedHeld", "SpecialExit", "LaunchHeld", "EnvironmentHeld")
+_MOST_CAUSES = 3
+
+
+async def sentence(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    code = code_of(job.reason)
+    if limit := limit_named(code):
+        return f"{await limits.sentence(job, limit, facts)}."
+    if not (meaning := meaning_of(code)):
+        return ""
+    if code in _RELEASED_BY_OWNER:
+        return _held(job, meaning.sentence, facts.user)
+    try:
+        if code in partitions.CODES:
+            text = partitions.sentence(code, job, await facts.partitions(job))
+        else:
+            text = await _PARTICULARS[code](job, snapshot, facts) if code in _PARTICULARS else ""
+    except LlviewError as error:
+        text = f"{meaning.sentence}. More cannot be read: {error.cause.rstrip('.')}"
+    return f"{text or meaning.sentence}."
+
+
+def _held(job: Job, general: str, me: str) -> str:
+    mine = job.user == me
+    if job.reason == "JobHeldUser":
+        general = f"It is held by {'you' if mine else job.user}"
+    address = f"'{job.id}'" if "[" in job.id else job.id
+    return f"{general}. To let it start: llview-tui release {address}" if mine else f"{general}."
+
+
+def _at(epoch: int) -> str:
+    return clock_time(epoch, time.time())
+
+
+async def _dependency(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    unknown = f"It depends on {job.dependency}" if job.dependency else ""
+    text = dependencies.sentence(job, snapshot.jobs.values())
+    return text or unknown * (job.reason == "Dependency")
+
+
+async def _resources(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    needs = [
+        plural(job.cpus, "CPU") if job.cpus else "",
+        plural(job.gpus, "GPU") if job.gpus else "",
+        f"{format_size(job.memory_bytes)} of memory" if job.memory_bytes else "",
+    ]
+    where = f" on {plural(job.node_count, 'node')}" if job.node_count else ""
+    wanted = listed([one for one in needs if one])
+    return wanted and f"It waits for resources to become free: it needs {wanted}{where}"
+
+
+async def _begin(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    begin = values.moment((await facts.request(job))["EligibleTime"])
+    why = ", as it was requeued" if job.restarts else ""
+    return f"It may not begin before {_at(begin)}{why}" if begin else ""
+
+
+async def _throttle(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    written = job.label.partition("%")[2].rstrip("]")
+    most = values.count(written or (await facts.request(job))["ArrayTaskThrottle"])
+    return f"Array {job.family} may run only {plural(most, 'task')} at a time" if most else ""
+
+
+async def _constraints(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    features = values.word((await facts.request(job))["Features"])
+    return f"No set of nodes can meet its request with the features {features}" if features else ""
+
+
+async def _licences(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    wanted, known = (await facts.request(job))["Licenses"], await facts.licences()
+    short, others = list[str](), list[str]()
+    for name, count in re.findall(r"([^,;|:*]+)(?:[:*]([0-9]{1,9}))?", wanted):
+        if name in known:
+            free, total = (values.count(known[name][key]) for key in ("Free", "Total"))
+            need = int(count or 1)
+            text = plural(need, f"{name} licence")
+            if free is not None and total is not None:
+                text += f" ({free:,} of {total:,} free)"
+            (short if free is not None and free < need else others).append(text)
+    texts = short or others
+    return f"It waits for {listed(texts, 'or' if '|' in wanted else 'and')}" if texts else ""
+
+
+def _period(reservation: Record) -> tuple[int, int]:
+    start, end = (values.moment(reservation[key]) or 0 for key in ("StartTime", "EndTime"))
+    return start, end
+
+
+async def _reservation(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    names, known = (
+        values.words((await facts.request(job))["Reservation"]),
+        await facts.reservations(),
+    )
+    texts = []
+    for name in names:
+        start = _period(known[name])[0] if name in known else 0
+        state = (
+            f"begins at {_at(start)}" if start > time.time() else "has begun but cannot take it now"
+        )
+        texts.append(f"reservation {name}" + f", which {state}" * bool(start))
+    return f"It waits for {listed(texts, 'or')}" if texts else ""
+
+
+def _hosts(text: str) -> set[str]:
+    try:
+        return set(hostlist.expand(values.word(text) or ""))
+    except ValueError:
+        return set()
+
+
+async def _maintenance(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    usable = set().union(*(_hosts(one["Nodes"]) for one in await facts.partitions(job)))
+    now, limit = time.time(), job.time_limit_seconds
+    in_the_way = [
+        (*_period(one), name)
+        for name, one in (await facts.reservations()).items()
+        if "MAINT" in one["Flags"].split(",")
+        and _period(one)[1] > now
+        and usable & _hosts(one["Nodes"])
+    ]
+    if not in_the_way:
+        return ""
+    start, end, name = min(in_the_way)
+    if start <= now:
+        return f"Its nodes are under maintenance (reservation {name}) until {_at(end)}"
+    text = f"Maintenance (reservation {name}) lasts from {_at(start)} to {_at(end)}"
+    if limit is not None and now + limit <= start:
+        return f"{text}, and it cannot get its nodes early enough to end before then"
+    needs = "no time limit" if limit is None else f"its time limit of {format_duration(limit)}"
+    return f"{text}. With {needs} it would not end in the {format_duration(start - now)} until then"
+
+
+async def _unavailable(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    """Slurm lists every node that is out of service, and not only those that the job needs."""
+    written = (job.reason or "").partition("UnavailableNodes:")[2]
+    if not (names := _hosts(written)):
+        return ""
+    opening = "It cannot start on the nodes that are in service. Unavailable: "
+    try:
+        nodes = snapshot.nodes.values() or await facts.nodes()
+    except LlviewError:
+        return opening + written
+    causes: dict[str, list[str]] = {}
+    for node in nodes:
+        if node.name in names:
+            causes.setdefault(node.reason or node.state.lower(), []).append(node.name)
+    if len(causes) > _MOST_CAUSES or sum(map(len, causes.values())) < len(names):
+        return opening + written
+    return opening + listed([f"{hostlist.fold(some)} ({why})" for why, some in causes.items()])
+
+
+_PARTICULARS: dict[str, Callable[[Job, Snapshot, Facts], Awaitable[str]]] = {
+    "Dependency": _dependency,
+    "DependencyNeverSatisfied": _dependency,
+    "Resources": _resources,
+    "BeginTime": _begin,
+    "JobArrayTaskLimit": _throttle,
+    "BadConstraints": _constraints,
+    "Licenses": _licences,
+    "Reservation": _reservation,
+    "Maintenance": _maintenance,
+    "ReqNodeNotAvail": _unavailable,
+}
