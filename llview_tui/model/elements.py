@@ -35,6 +35,16 @@ class Machine:
         return self.name
 
 
+class GpuSet(NamedTuple):
+    """A node's GPUs of one kind."""
+
+    kind: str | None
+    total: int
+    used: int | None
+    #: Those of which jobs hold fractions. They are not among the `used`, and not free either.
+    shared: int = 0
+
+
 @dataclass(slots=True, kw_only=True)
 class Node:
     name: str
@@ -52,10 +62,21 @@ class Node:
     load: float | None = None
     queues: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
+    #: Only where the fields above do not tell it all. Read `gpus_by_kind`.
+    gpu_sets: tuple[GpuSet, ...] = ()
+    #: Of `cpus` and `memory_bytes`, what is never given to jobs.
+    system_cpus: int = 0
+    system_memory_bytes: int = 0
 
     @property
     def key(self) -> str:
         return self.name
+
+    @property
+    def gpus_by_kind(self) -> tuple[GpuSet, ...]:
+        if self.gpu_sets or not self.gpus:
+            return self.gpu_sets
+        return (GpuSet(self.gpu_kind, self.gpus, self.gpus_used),)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +89,27 @@ class Queue:
     cpus: int | None = None
     time_limit_seconds: int | None = None
     default: bool = False
+    default_time_seconds: int | None = None
+    #: For one job.
+    min_nodes: int | None = None
+    max_nodes: int | None = None
+    max_node_cpus: int | None = None
+    max_node_memory_bytes: int | None = None
+    max_cpu_memory_bytes: int | None = None
+    default_node_memory_bytes: int | None = None
+    default_cpu_memory_bytes: int | None = None
+    #: Jobs share no node.
+    whole_nodes: bool = False
+    #: Empty where all are allowed.
+    allowed_accounts: tuple[str, ...] = ()
+    allowed_groups: tuple[str, ...] = ()
+    allowed_qos: tuple[str, ...] = ()
+    denied_accounts: tuple[str, ...] = ()
+    denied_qos: tuple[str, ...] = ()
+    #: One whose limits bind every job in the queue.
+    qos: str | None = None
+    #: Further conditions, in words.
+    rules: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:

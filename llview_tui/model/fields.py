@@ -24,12 +24,22 @@ from llview_tui.model.elements import Job, Queue
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.model.status import JobStatus, Status
 
+
+def _flag(text: str) -> bool:
+    if text.lower() not in ("yes", "true", "no", "false"):
+        raise ValueError("write yes or no")
+    return text.lower() in ("yes", "true")
+
+
 _STATUS = enumeration(Status)
 _JOB_STATUS = enumeration(JobStatus, failed=JobStatus.EXIT, completed=JobStatus.DONE)
 #: Sorts as a number, and in a filter names the tasks and components within it.
 JOB_ID = AttributeType("job id", "numeric", str)
 #: Usually one, so JSON has it as the scheduler writes it: joined by commas.
 QUEUE_NAMES = AttributeType("queues", "alpha", WORDS.parse, ",".join, to_json=",".join)
+FLAG = AttributeType(
+    "flag", "alpha", _flag, lambda on: "yes" if on else "no", choices=("yes", "no")
+)
 _JSON_UNITS = {BYTES: "_bytes", DURATION: "_seconds"}
 
 
@@ -93,6 +103,10 @@ def _field(
 ) -> Field:
     get = get or attrgetter(name + _JSON_UNITS.get(kind, ""))
     return Field(name, title, description, kind, get=get)
+
+
+def _names(name: str, title: str, description: str) -> Field:
+    return _field(name, title, WORDS, description, lambda queue: getattr(queue, name) or None)
 
 
 def _queues(member: Any) -> tuple[str, ...] | None:
@@ -198,5 +212,22 @@ def queue_fields(snapshot: Snapshot) -> Fields:
         _field("running", "Running", COUNT, "Running tasks", tasks(JobStatus.RUNNING)),
         _field("pending", "Pending", COUNT, "Waiting tasks", tasks(JobStatus.PENDING)),
         _field("time_limit", "Limit", DURATION, "The longest time limit allowed"),
+        _field("default_time", "Default time", DURATION, "The limit of a job that names none"),
+        _field("default", "Default", FLAG, "Whether jobs that name no queue go here"),
+        _field("min_nodes", "Min nodes", COUNT, "The fewest nodes for a job"),
+        _field("max_nodes", "Max nodes", COUNT, "The most nodes for a job"),
+        _field("max_node_cpus", "CPUs/node", COUNT, "The most CPUs on one node"),
+        _field("max_node_memory", "Memory/node", BYTES, "The most memory on one node"),
+        _field("max_cpu_memory", "Memory/CPU", BYTES, "The most memory for each CPU"),
+        _field("default_node_memory", "Default/node", BYTES, "Default memory on each node"),
+        _field("default_cpu_memory", "Default/CPU", BYTES, "Default memory for each CPU"),
+        _field("whole_nodes", "Whole nodes", FLAG, "Whether jobs share no node"),
+        _names("allowed_accounts", "Accounts", "The only accounts that may use it"),
+        _names("denied_accounts", "Not accounts", "Accounts that may not use it"),
+        _names("allowed_groups", "Groups", "The only groups that may use it"),
+        _names("allowed_qos", "QoS allowed", "The only QoS that its jobs may have"),
+        _names("denied_qos", "Not QoS", "QoS that its jobs may not have"),
+        _field("qos", "QoS", WORD, "The QoS whose limits bind all its jobs"),
+        _names("rules", "Rules", "Further conditions"),
     ]
     return Fields(fields, lambda queue: f"{queue.name}\0{queue.state}\0{queue.status}")

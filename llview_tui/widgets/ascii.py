@@ -9,7 +9,7 @@ _STAND_INS = {
     "#": "█■",
     "=": "▇━",
     "%": "▓",
-    "+": "▒┌┐└┘╭╮╰╯┬",
+    "+": "▒┌┐└┘╭╮╰╯┬├",
     ":": "░",
     ".": "·",
     "~": "…",
@@ -25,6 +25,8 @@ _STAND_INS = {
     "v": "▾▼↓",
     "^": "▲↑",
     " ": "▀",
+    "_": "▂▃",
+    "m": "▅▆",
 }
 _TABLE = {ord(glyph): plain for plain, glyphs in _STAND_INS.items() for glyph in glyphs}
 

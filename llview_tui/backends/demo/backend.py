@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from llview_tui.backends.base import Backend, Listing
 from llview_tui.backends.demo import workload
@@ -9,7 +10,7 @@ from llview_tui.backends.demo.simulation import Simulation
 from llview_tui.model import hostlist
 from llview_tui.model.attributes import Attribute, AttributeDefinition
 from llview_tui.model.elements import Job, JobDetail, Machine, Node, Queue
-from llview_tui.model.status import Status
+from llview_tui.model.reservations import Calendar
 
 _FOLDER = AttributeDefinition("folder", "Folder", "The working folder")
 
@@ -17,6 +18,7 @@ _FOLDER = AttributeDefinition("folder", "Folder", "The working folder")
 class DemoBackend(Backend):
     user = workload.USER
     can_inspect = True
+    abilities = {"reservations": f"{__package__}.reservations:DemoReservations"}
 
     def __init__(
         self, nodes: int, jobs: int | None, clock: Callable[[], float] = time.time
@@ -39,20 +41,15 @@ class DemoBackend(Backend):
     async def queues(self) -> Listing[Queue]:
         nodes = self._simulation.nodes()
         queues = []
-        for name, limit in workload.QUEUES.items():
+        for name, queue in workload.QUEUES.items():
             members = [node.name for node in nodes if name in node.queues]
-            queues.append(
-                Queue(
-                    name=name,
-                    status=Status.OK,
-                    state="UP",
-                    nodes=hostlist.fold(members),
-                    cpus=len(members) * workload.CORES,
-                    time_limit_seconds=limit,
-                    default=name == "batch",
-                )
-            )
+            cpus = len(members) * workload.CORES
+            queues.append(replace(queue, nodes=hostlist.fold(members), cpus=cpus))
         return Listing(queues, self._clock())
+
+    def calendar(self) -> Calendar:
+        self._simulation.advance(self._clock())
+        return Calendar(self._simulation.reservations())
 
     async def inspect(self, jobs: Sequence[Job], at_once: bool) -> dict[str, JobDetail]:
         return {

@@ -6,12 +6,13 @@ from collections import deque
 from dataclasses import dataclass, replace
 from itertools import count, islice
 
-from llview_tui.backends.demo import workload
+from llview_tui.backends.demo import planning, workload
 from llview_tui.backends.demo.workload import Request
 from llview_tui.base.pacing import paced
 from llview_tui.model import hostlist
 from llview_tui.model.elements import ArrayPart, Job, Node, Placement
 from llview_tui.model.idset import IdSet
+from llview_tui.model.reservations import Reservation
 from llview_tui.model.status import JobStatus, Status
 
 _FIRST_ID = 48001
@@ -20,6 +21,7 @@ _REMEMBER_SECONDS = 300
 _TASKS_AT_ONCE = 12
 #: How many waiting jobs a step looks at.
 _DEPTH = 200
+_PLAN_SECONDS = 30
 #: The share of the CPUs above which nothing more starts, as if a large job were being waited for.
 _BUSIEST = 0.9
 _OUTCOMES = ("COMPLETED",) * 12 + ("FAILED", "FAILED", "OUT_OF_MEMORY", "TIMEOUT")
@@ -69,6 +71,8 @@ class Simulation:
         self._running_tasks: dict[str, int] = {}
         self._fill(jobs)
         self._wanted = len(self.jobs)
+        self._maintenance = planning.next_maintenance(self._now)
+        self._plan()
 
     def advance(self, now: float) -> None:
         # After a long pause only the last stretch is played, so that catching up stays quick.
@@ -76,9 +80,23 @@ class Simulation:
         while self._now + _STEP_SECONDS <= now:
             self._now += _STEP_SECONDS
             self._step()
+        if self._now >= self._planned + _PLAN_SECONDS:
+            self._plan()
+
+    def reservations(self) -> tuple[Reservation, ...]:
+        return planning.reservations([one.node for one in self._slots.values()], self._maintenance)
 
     def nodes(self) -> list[Node]:
         return [self._report(slot) for slot in paced(self._slots.values())]
+
+    def _plan(self) -> None:
+        self._planned = now = self._now
+        if self._maintenance < now + workload.LONGEST_JOB_SECONDS:
+            self._maintenance = planning.next_maintenance(now)
+        running = [self.jobs[key] for key in self.placements]
+        waiting = [self.jobs[key] for key in islice(self._waiting, _DEPTH)]
+        for job, start in planning.starts(running, waiting, now, self._maintenance):
+            self.jobs[job.key] = replace(job, due=start)
 
     def _report(self, slot: _Slot) -> Node:
         node, used = slot.node, workload.CORES - len(slot.cpus)

@@ -3,15 +3,52 @@
 import random
 from dataclasses import dataclass
 
-from llview_tui.model.elements import Node
+from llview_tui.model.elements import Node, Queue
 from llview_tui.model.status import Status
 
 USER = "ada"
 CORES = 64
 GPUS = 4
 MEMORY_PER_CPU = 4 << 30
-#: Queue -> the longest time limit.
-QUEUES = {"batch": 48 * 3600, "gpu": 24 * 3600}
+LONGEST_JOB_SECONDS = 24 * 3600
+#: Without their nodes. Nobody submits to the last, which shares some of the first one's.
+QUEUES = {
+    queue.name: queue
+    for queue in (
+        Queue(
+            name="batch",
+            status=Status.OK,
+            state="UP",
+            default=True,
+            time_limit_seconds=48 * 3600,
+            default_time_seconds=3600,
+            default_cpu_memory_bytes=MEMORY_PER_CPU,
+            max_cpu_memory_bytes=2 * MEMORY_PER_CPU,
+            denied_qos=("debug",),
+        ),
+        Queue(
+            name="gpu",
+            status=Status.OK,
+            state="UP",
+            time_limit_seconds=24 * 3600,
+            default_time_seconds=1800,
+            max_nodes=4,
+            default_cpu_memory_bytes=MEMORY_PER_CPU,
+            qos="gpu",
+        ),
+        Queue(
+            name="debug",
+            status=Status.OK,
+            state="UP",
+            time_limit_seconds=1800,
+            default_time_seconds=600,
+            max_nodes=2,
+            max_node_cpus=CORES // 2,
+            default_cpu_memory_bytes=MEMORY_PER_CPU,
+            allowed_qos=("debug",),
+        ),
+    )
+}
 
 _ACCOUNTS = {
     USER: "physics",
@@ -41,6 +78,7 @@ _FAULTS = (
     (Status.UNAVAILABLE, "DRAINED", "firmware update"),
 )
 _NODES_PER_FAULT = 48
+_DEBUG_NODES = 16
 
 
 @dataclass(frozen=True)
@@ -65,6 +103,8 @@ def make_nodes(count: int, rng: random.Random) -> list[Node]:
         has_gpus = index >= count - gpu_nodes
         letter, number = ("g", index - count + gpu_nodes) if has_gpus else ("r", index)
         rack, slot = divmod(number, per_rack)
+        kind = "a100" if number < gpu_nodes * 3 / 4 else "h100"
+        queues = ("batch", "debug") if index < _DEBUG_NODES else ("batch",)
         nodes.append(
             Node(
                 name=f"{letter}{rack + 1:0{max(2, racks)}}n{slot + 1:02}",
@@ -72,9 +112,9 @@ def make_nodes(count: int, rng: random.Random) -> list[Node]:
                 state="IDLE",
                 cpus=CORES,
                 gpus=GPUS * has_gpus,
-                gpu_kind="a100" if has_gpus else None,
+                gpu_kind=kind if has_gpus else None,
                 memory_bytes=CORES * MEMORY_PER_CPU,
-                queues=("gpu",) if has_gpus else ("batch",),
+                queues=("gpu",) if has_gpus else queues,
             )
         )
     for index, node in enumerate(rng.sample(nodes, count // _NODES_PER_FAULT)):

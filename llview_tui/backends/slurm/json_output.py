@@ -177,13 +177,14 @@ def _flags(value: Any) -> list[str]:
 def _node(record: Record) -> Node:
     state = "+".join(_flags(record["state"]) + _flags(record.get("state_flags", [])))
     gres, load = _text(record, "gres"), _number(record.get("cpu_load"))
-    reservation = _text(record, "reservation")
+    reservation, cpus = _text(record, "reservation"), _number(record["cpus"])
+    effective = _number(record.get("effective_cpus"))
     return Node(
         name=str(record["name"]),
         status=values.node_status(state),
         state=state,
         reason=_text(record, "reason") or (f"reservation {reservation}" if reservation else None),
-        cpus=_number(record["cpus"]),
+        cpus=cpus,
         cpus_used=_number(record.get("alloc_cpus")),
         gpus=values.gres_gpus(gres),
         gpus_used=values.gres_gpus(_text(record, "gres_used")),
@@ -193,6 +194,9 @@ def _node(record: Record) -> Node:
         load=None if load is None else load / 100,
         queues=values.words(_text(record, "partitions")),
         features=values.words(_text(record, "active_features")),
+        gpu_sets=values.gpu_sets(gres, _text(record, "gres_used")),
+        system_cpus=max(0, cpus - effective) if cpus and effective else 0,
+        system_memory_bytes=_scaled(record.get("specialized_memory"), _MIB) or 0,
     )
 
 
@@ -203,6 +207,7 @@ def _queue(record: Record) -> Queue:
     else:
         nodes, cpus = record["nodes"], record.get("total_cpus")
         limit, state = record.get("max_time_limit"), _text(record, "state")
+    flags = _flags(record.get("flags") or [])
     return Queue(
         name=str(record["name"]),
         status=values.queue_status(state),
@@ -210,4 +215,43 @@ def _queue(record: Record) -> Queue:
         nodes=checked_hosts(nodes),
         cpus=_number(cpus),
         time_limit_seconds=_scaled(limit, 60),
+        default="DEFAULT" in flags,
+        **(_limits(record) if isinstance(record["nodes"], dict) else _old_limits(record)),
     )
+
+
+def _limits(record: Record) -> Record:
+    most, least, usual, accounts, groups, qos = (
+        record.get(key, {})
+        for key in ("maximums", "minimums", "defaults", "accounts", "groups", "qos")
+    )
+    return {
+        "default_time_seconds": _scaled(usual.get("time"), 60),
+        "min_nodes": _number(least.get("nodes")) or None,
+        "max_nodes": _number(most.get("nodes")),
+        "max_node_cpus": _number(most.get("cpus_per_node")),
+        **{
+            f"{name}_{unit}_memory_bytes": _scaled(part.get(f"partition_memory_per_{unit}"), _MIB)
+            or None
+            for name, part in (("max", most), ("default", usual))
+            for unit in ("node", "cpu")
+        },
+        "whole_nodes": most.get("shares") == 0,
+        "allowed_accounts": values.names(_text(accounts, "allowed")),
+        "allowed_groups": values.names(_text(groups, "allowed")),
+        "allowed_qos": values.names(_text(qos, "allowed")),
+        "denied_accounts": values.words(_text(accounts, "deny")),
+        "denied_qos": values.words(_text(qos, "deny")),
+        "qos": values.word(_text(qos, "assigned")),
+    }
+
+
+def _old_limits(record: Record) -> Record:
+    """Its default time and its memory limits are mixed up with each other, so they are left out."""
+    lists = ("allowed_accounts", "allowed_groups", "allowed_qos", "denied_accounts", "denied_qos")
+    return {
+        "max_nodes": _number(record.get("maximum_nodes_per_job")),
+        "max_node_cpus": _number(record.get("maximum_cpus_per_node")),
+        "qos": values.word(_text(record, "qos")),
+        **{key: values.names(_text(record, key)) for key in lists},
+    }

@@ -10,7 +10,7 @@ from llview_tui.backends.slurm.records import Record, records, rest_of_record
 from llview_tui.base.pacing import paced
 from llview_tui.model import hostlist
 from llview_tui.model.attributes import Attribute, AttributeDefinition
-from llview_tui.model.elements import Job, JobDetail, Machine, Node, Placement, Queue
+from llview_tui.model.elements import GpuSet, Job, JobDetail, Machine, Node, Placement, Queue
 from llview_tui.model.idset import IdSet
 
 _MIB = 1 << 20
@@ -25,6 +25,11 @@ _NODE_REASON = re.compile(
     re.DOTALL,
 )
 _LOAD = re.compile(r"[0-9]{1,9}(?:\.[0-9]+)?")
+_QUEUE_RULES = {
+    "RootOnly": "only root submits",
+    "ReqResv": "jobs need a reservation",
+    "ExclusiveUser": "users share no node",
+}
 
 #: By scontrol's key.
 JOB_ATTRIBUTES = {
@@ -65,22 +70,42 @@ def parse_nodes(text: str) -> list[Node]:
 def _node(record: Record) -> Node:
     name, state, gres = record["NodeName"], record["State"], record["Gres"]
     record.require(f"node {name}", "CPUTot", "State", "AllocTRES")
+    cpus, gpus = values.count(record["CPUTot"]), values.gres_gpus(gres)
     return Node(
         name=name,
         status=values.node_status(state),
         state=values.word(state) or "UNKNOWN",
         reason=_node_reason(record),
-        cpus=values.count(record["CPUTot"]),
+        cpus=cpus,
         cpus_used=values.count(record["CPUAlloc"]),
-        gpus=values.gres_gpus(gres),
-        gpus_used=_gpus_used(record) if values.gres_gpus(gres) else 0,
+        gpus=gpus,
+        gpus_used=_gpus_used(record) if gpus else 0,
         gpu_kind=values.gpu_kind(gres),
         memory_bytes=_mebibytes(record["RealMemory"]),
         memory_used_bytes=_mebibytes(record["AllocMem"]),
         load=float(load) if _LOAD.fullmatch(load := record["CPULoad"]) else None,
         queues=values.words(record["Partitions"]),
         features=values.words(record["ActiveFeatures"]),
+        gpu_sets=_gpu_sets(record) if gpus else (),
+        system_cpus=_system_cpus(record, cpus or 0),
+        system_memory_bytes=_mebibytes(record["MemSpecLimit"]) or 0,
     )
+
+
+def _system_cpus(record: Record, cpus: int) -> int:
+    if (effective := values.count(record["CPUEfctv"])) is not None:
+        return max(0, cpus - effective)
+    # Before 22.05.
+    if cores := values.count(record["CoreSpecCount"]):
+        return cores * (values.count(record["ThreadsPerCore"]) or 1)
+    return len(IdSet.parse(record["CPUSpecList"]))
+
+
+def _gpu_sets(record: Record) -> tuple[GpuSet, ...]:
+    if "GresUsed" in record:
+        return values.gpu_sets(record["Gres"], record["GresUsed"])
+    counted = values.tres_gpus(record["CfgTRES"])
+    return values.gpu_sets(record["Gres"], None, (record["AllocTRES"] or ",") if counted else "")
 
 
 def _mebibytes(text: str) -> int | None:
@@ -116,6 +141,22 @@ def _queue(record: Record) -> Queue:
         cpus=values.count(record["TotalCPUs"]),
         time_limit_seconds=values.time_limit(record["MaxTime"]),
         default=record["Default"] == "YES",
+        default_time_seconds=values.time_limit(record["DefaultTime"]),
+        min_nodes=values.count(record["MinNodes"]) or None,
+        max_nodes=values.count(record["MaxNodes"]),
+        max_node_cpus=values.count(record["MaxCPUsPerNode"]),
+        max_node_memory_bytes=_mebibytes(record["MaxMemPerNode"]) or None,
+        max_cpu_memory_bytes=_mebibytes(record["MaxMemPerCPU"]) or None,
+        default_node_memory_bytes=_mebibytes(record["DefMemPerNode"]) or None,
+        default_cpu_memory_bytes=_mebibytes(record["DefMemPerCPU"]) or None,
+        whole_nodes=record["OverSubscribe"] == "EXCLUSIVE",
+        allowed_accounts=values.names(record["AllowAccounts"]),
+        allowed_groups=values.names(record["AllowGroups"]),
+        allowed_qos=values.names(record["AllowQos"]),
+        denied_accounts=values.words(record["DenyAccounts"]),
+        denied_qos=values.words(record["DenyQos"]),
+        qos=values.word(record["QoS"]),
+        rules=tuple(rule for key, rule in _QUEUE_RULES.items() if record[key] == "YES"),
     )
 
 

@@ -2,10 +2,12 @@
 
 import re
 import sys
+from collections import Counter
 from datetime import datetime
 from functools import lru_cache
 
 from llview_tui.base import units
+from llview_tui.model.elements import GpuSet
 from llview_tui.model.idset import IdSet
 from llview_tui.model.status import JobStatus, Status
 
@@ -36,6 +38,7 @@ _QUEUE_STATUS = {
 
 # gpu:a100:2(IDX:0-1), gres:gpu:2, gres/gpu:a100=2; but not gres/gpumem or gres/shard.
 _GPU = re.compile(r"(?:^|,)(?:gres[:/])?gpu(?=[:=(,]|$)([^,(]*)(?:\(([^)]*)\))?")
+_SHARE = re.compile(r"(?:^|,)(?:shard|mps)(?::([^,(:]+))?:([0-9]{1,18})(?:\(([^)]*)\))?(?=,|$)")
 _HIGHEST_SIGNAL = 64
 #: Longer numbers are Slurm's 64-bit marks for "not set", or damage.
 _MOST_DIGITS = 18
@@ -124,6 +127,47 @@ def gres_gpus(text: str) -> int:
 @lru_cache(maxsize=256)
 def gpu_kind(gres: str) -> str | None:
     return "+".join(dict.fromkeys(kind for kind, _ in _gpu_entries(gres) if kind)) or None
+
+
+@lru_cache(maxsize=1024)
+def gpu_sets(gres: str, used: str | None, tres: str = "") -> tuple[GpuSet, ...]:
+    """Empty for GPUs of one kind that nobody shares. Without GresUsed, AllocTRES may tell."""
+    totals, shared = _by_kind(gres), _shared_gpus(used or "")
+    if len(totals) < 2 and not (totals and shared):
+        return ()
+    busy, everything = _by_kind(used or tres), gres_gpus(used) if used else tres_gpus(tres)
+    if len(totals) == 1:
+        ((kind, total),) = totals.items()
+        return (GpuSet(kind or None, total, everything, shared.total()),)
+    told = bool(used or tres) and sum(busy[kind] for kind in totals) == everything
+    told = told and shared.keys() <= totals.keys()
+    return tuple(
+        GpuSet(kind or None, total, busy[kind] if told else None, shared[kind])
+        for kind, total in totals.items()
+    )
+
+
+def _by_kind(text: str) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for kind, number in _gpu_entries(text.replace(":(null)", "")):
+        counts[kind] += number
+    return counts
+
+
+def _shared_gpus(used: str) -> Counter[str]:
+    """22.05 prints shard:a100:1(IDX:0), and later releases shard:a100:3(3/4,0/4)."""
+    counts: Counter[str] = Counter()
+    for kind, number, note in _SHARE.findall(used.replace(":(null)", "")):
+        if int(number) and re.fullmatch(r"IDX:[0-9,-]+", note):
+            counts[kind] += len(IdSet.parse(note[4:]))
+        elif int(number):
+            counts[kind] += max(1, len(re.findall(r"(?:^|,)[1-9][0-9]*/", note)))
+    return counts
+
+
+def names(text: str) -> tuple[str, ...]:
+    """A list of who is allowed; empty if all are."""
+    return () if text == "ALL" else words(text)
 
 
 def gpu_indexes(gres: str) -> IdSet:

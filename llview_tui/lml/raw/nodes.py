@@ -1,10 +1,11 @@
 """Nodes and queues as information, and back."""
 
 import re
+from typing import Any
 
 from llview_tui.lml.document import Entity
 from llview_tui.lml.raw.facts import Facts, count, host_name, real, size, size_text, words
-from llview_tui.model.elements import Node, Queue
+from llview_tui.model.elements import GpuSet, Node, Queue
 from llview_tui.model.status import Status
 
 #: Only our exports have it. LML's `state` has too few words.
@@ -15,6 +16,28 @@ _STATUSES = {status.value: status for status in Status}
 _WORD = re.compile("[a-z]+")
 _CLASS = re.compile(r"\[([^\[\]:]+):")
 _TAKES_NO_JOBS = ("drain", "drng", "maint", "offline", "fail", "responding", "reboot", "inval")
+_GPU_SET = re.compile(r"([^,]*):([0-9]{1,4}):([0-9]{0,4}):([0-9]{1,4})")
+#: By key, the queue's fields.
+_QUEUE_COUNTS = {
+    "defaultwall": "default_time_seconds",
+    "minnodes": "min_nodes",
+    "maxnodes": "max_nodes",
+    "maxnodecores": "max_node_cpus",
+}
+_QUEUE_SIZES = {
+    "maxnodemem": "max_node_memory_bytes",
+    "maxcoremem": "max_cpu_memory_bytes",
+    "defaultnodemem": "default_node_memory_bytes",
+    "defaultcoremem": "default_cpu_memory_bytes",
+}
+_QUEUE_LISTS = {
+    "allowaccounts": "allowed_accounts",
+    "allowgroups": "allowed_groups",
+    "allowqos": "allowed_qos",
+    "denyaccounts": "denied_accounts",
+    "denyqos": "denied_qos",
+    "rules": "rules",
+}
 _IN_SERVICE = {"running", "idle", "busy", "free", "mixed", "allocated", "completing", "job", "up"}
 
 
@@ -48,7 +71,14 @@ def node_values(node: Node) -> dict[str, object]:
         "load": node.load,
         "queues": ",".join(node.queues),
         "features": ",".join(node.features),
+        "gpusets": ",".join(map(_gpu_set_text, node.gpu_sets)),
+        "systemcores": node.system_cpus or None,
+        "systemmem": size_text(node.system_memory_bytes or None),
     }
+
+
+def _gpu_set_text(gpus: GpuSet) -> str:
+    return ":".join("" if part is None else str(part) for part in gpus)
 
 
 def read_node(oid: str, facts: Facts, entity: Entity) -> Node:
@@ -69,6 +99,13 @@ def read_node(oid: str, facts: Facts, entity: Entity) -> Node:
         load=real(get("load")),
         queues=words(get("queues")) or tuple(_CLASS.findall(get("classes", ""))),
         features=words(get("features")),
+        gpu_sets=tuple(
+            GpuSet(one[1] or None, int(one[2]), count(one[3]), int(one[4]))
+            for one in map(_GPU_SET.fullmatch, words(get("gpusets")))
+            if one
+        ),
+        system_cpus=count(get("systemcores"), MOST_CORES) or 0,
+        system_memory_bytes=size(get("systemmem")) or 0,
     )
 
 
@@ -81,11 +118,21 @@ def queue_values(queue: Queue) -> dict[str, object]:
         "ncores": queue.cpus,
         "wall": queue.time_limit_seconds,
         "default": 1 if queue.default else None,
+        "wholenodes": 1 if queue.whole_nodes else None,
+        "qos": queue.qos,
+        **{key: getattr(queue, name) for key, name in _QUEUE_COUNTS.items()},
+        **{key: size_text(getattr(queue, name)) for key, name in _QUEUE_SIZES.items()},
+        **{key: ",".join(getattr(queue, name)) for key, name in _QUEUE_LISTS.items()},
     }
 
 
 def read_queue(oid: str, facts: Facts, entity: Entity) -> Queue:
     get = facts.get
+    limits: dict[str, Any] = {
+        **{name: count(get(key)) for key, name in _QUEUE_COUNTS.items()},
+        **{name: size(get(key)) for key, name in _QUEUE_SIZES.items()},
+        **{name: words(get(key)) for key, name in _QUEUE_LISTS.items()},
+    }
     return Queue(
         name=get("id") or entity.name or oid,
         status=_STATUSES.get(get(STATUS, ""), Status.UNKNOWN),
@@ -94,4 +141,7 @@ def read_queue(oid: str, facts: Facts, entity: Entity) -> Queue:
         cpus=count(get("ncores")),
         time_limit_seconds=count(get("wall")),
         default=get("default") == "1",
+        whole_nodes=get("wholenodes") == "1",
+        qos=get("qos"),
+        **limits,
     )

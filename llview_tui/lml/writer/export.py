@@ -117,7 +117,11 @@ def _without(snapshot: Snapshot, omit: Omit) -> Snapshot:
 
     if omit.users:
         nodes = {key: replace(node, reason=None) for key, node in snapshot.nodes.items()}
-        snapshot = replace(snapshot, nodes=nodes)
+        queues = {
+            key: replace(queue, allowed_accounts=(), denied_accounts=(), allowed_groups=())
+            for key, queue in snapshot.queues.items()
+        }
+        snapshot = replace(snapshot, nodes=nodes, queues=queues)
     if omit.users or omit.names:
         jobs = (stripped(job, number) for number, job in enumerate(snapshot.jobs.values(), 1))
         snapshot = replace(snapshot, jobs=by_key(jobs))
