@@ -16,6 +16,7 @@ from llview_tui.base.errors import LlviewError, SchedulerError
 from llview_tui.base.pacing import paced
 from llview_tui.base.text import decode, one_line
 from llview_tui.model.elements import Job, JobFiles
+from llview_tui.model.outcome import is_over
 
 _FIELDS = (
     *("JobID", "JobArrayID", "SubmitTime", "RestartCnt", "BatchFlag", "BatchHost"),
@@ -50,7 +51,7 @@ class _Listed(NamedTuple):
     def is_run_of(self, job: Job) -> bool:
         """Ids are used again. A requeue changes the time of submission, but not the files."""
         requeued = self.restarts.isdecimal() and int(self.restarts) > job.restarts
-        return not job.finished or requeued or self.submitted == str(job.submitted)
+        return not is_over(job) or requeued or self.submitted == str(job.submitted)
 
 
 class SlurmOutputs(Outputs):
@@ -74,7 +75,7 @@ class SlurmOutputs(Outputs):
         release = await self._release()
         symbols = names.symbols_of(job, None if in_range else int(number), release)
         try:
-            if kept and job.finished and not names.uses(kept, "N"):
+            if kept and is_over(job) and not names.uses(kept, "N"):
                 return await self._fill(kept, {**symbols, "x": job.name}, "")
             if row := await self._row(job, number):
                 node = row.node if job.started is not None and row.node != "n/a" else ""
