@@ -1,12 +1,13 @@
 """A build on the cluster."""
 
 import asyncio
+import os
 import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from llview_tui.backends.transports.base import Transport
+from llview_tui.backends.transports.base import Command, Transport
 from llview_tui.base.errors import CommandTimeoutError, LlviewError
 from llview_tui.base.text import decode, plural, visible
 from llview_tui.launch.diagnostics import Diagnostics, Problem
@@ -95,9 +96,10 @@ async def build(
     """Run the script with bash, up to the first command that fails. Lines are safe to print."""
     if "\0" in script + folder:
         raise LlviewError("A build's script and folder cannot hold a null character")
-    log = _Log(folder, on_line)
+    # make names folders without their links, and a home on a cluster often is one.
+    real = await transport.run(Command(["/bin/sh", "-c", 'cd -- "$1" && pwd -P', "sh", folder]))
+    log = _Log(os.fsdecode(real.stdout).removesuffix("\n") or folder, on_line)
     argv = ["bash", "--norc", "-c", _RUN, "build", _PRELUDE, script]
-    await transport.connect()
     try:
         async with asyncio.timeout(timeout):
             exit_code = await transport.stream(argv, log.add, _ENV, folder)

@@ -13,7 +13,7 @@ Severity = Literal["error", "warning"]
 MAX_PROBLEMS = 500
 
 _KIND = r"(?P<kind>(?i:(?:fatal |catastrophic |internal compiler )?error|warning))"
-_FILE = r"(?P<file>[^\s:][^:]*)"
+_FILE = r"(?P<file>(?!\d+:)[^\s:][^:]*)"
 _PLACE = _FILE + r":(?P<line>\d{1,9})(?:[:.](?P<column>\d{1,9})(?:-\d+)?)?:"
 _TEXT = r"(?P<message>.+)"
 _LINKER = r"(?:\S*[/-])?ld(?:\.\w+)?: "
@@ -48,7 +48,7 @@ _FORMS = [
 _FORTRAN_PLACE = re.compile(_PLACE)
 _FORTRAN_TEXT = re.compile(rf"(?P<kind>(?:Fatal )?Error|Warning): {_TEXT}")
 _FOLDER = re.compile(r"(?:g?make(?:\[\d+\])?|ninja): (Entering|Leaving) directory [`'‘](.*)['’]")
-_ECHO = re.compile(r"(?:ld|linker command|\S+) (?:returned \d+ exit status|failed with exit code)")
+_ECHO = re.compile(r"(?:ld|linker command) (?:returned \d+ exit status|failed with exit code)")
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,7 @@ class Selection:
         self._home = home
         self._avoid = avoid
         self._unread: list[_Folder] = []
+        self._open_folders = asyncio.Semaphore(WIDTH)
         #: Files and folders, by their paths below the target.
         self.items: dict[str, Item] = {}
         self.unmatched: list[str] = []
@@ -114,16 +115,20 @@ class Selection:
         if not entry or not stat.S_ISDIR(entry.mode):
             return {}
         matches = await self._glob(path, rest) if part == "**" and rest else {}
+        deeper = []
         for name, entry in (await self._entries(self._full(path))).items():
             if not fnmatchcase(name, part) or (name.startswith(".") and not part.startswith(".")):
                 continue
             child = posixpath.join(path, name)
             if not rest:
                 matches[child] = entry
-            elif part == "**":
-                matches |= await self._glob(child, parts) if stat.S_ISDIR(entry.mode) else {}
-            elif _may_be_folder(entry):
-                matches |= await self._glob(child, rest)
+            elif stat.S_ISDIR(entry.mode) or (stat.S_ISLNK(entry.mode) and part != "**"):
+                deeper.append(child)
+
+        async def descend(child: str) -> None:
+            matches.update(await self._glob(child, parts if part == "**" else rest))
+
+        await for_each(deeper, descend)
         return matches
 
     def _full(self, path: str) -> str:
@@ -134,8 +139,9 @@ class Selection:
             return await self._files.stat(self._full(path), follow=follow)
 
     async def _entries(self, folder: str) -> dict[str, Entry]:
-        with trying("read", folder):
-            entries = await self._files.entries(folder)
+        async with self._open_folders:
+            with trying("read", folder):
+                entries = await self._files.entries(folder)
         for name in entries:
             if name in ("", ".", "..") or "/" in name or "\0" in name:
                 raise TransferError(
@@ -184,9 +190,12 @@ class Selection:
         )
 
     async def _read(self, folder: _Folder) -> None:
-        for name, entry in (await self._entries(folder.path)).items():
+        async def take(name: str) -> None:
             path = posixpath.join(folder.path, name)
-            await self._take(path, posixpath.join(folder.name, name), entry, folder.trail)
+            await self._take(path, posixpath.join(folder.name, name), entries[name], folder.trail)
+
+        entries = await self._entries(folder.path)
+        await for_each(entries, take)
 
 
 def _may_be_folder(entry: Entry) -> bool:

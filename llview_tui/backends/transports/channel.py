@@ -16,10 +16,6 @@ BLOCK = 1 << 18
 STDOUT, STDERR = 1, 2
 
 
-class SessionRefusedError(Exception):
-    """The server has no session to spare. Nothing was run."""
-
-
 @dataclass(frozen=True)
 class Terminal:
     """What a pseudo-terminal takes over from ours."""

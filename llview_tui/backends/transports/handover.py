@@ -18,6 +18,8 @@ from llview_tui.backends.transports.session import Session
 _RESIZE_SECONDS = 0.1
 #: As a shell reports a program that SIGPIPE ended.
 _NO_READER = 141
+# What a full-screen program would have undone: its screen, colours, cursor, mouse and paste modes.
+_RESET = b"\x1b[?1047l\x1b[m\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\r\n"
 
 
 def our_terminal() -> Terminal | None:
@@ -51,6 +53,9 @@ async def attend(session: Session, terminal: Terminal | None) -> int:
     finally:
         for task in tasks:
             task.cancel()
+        if terminal and session.status is None and os.isatty(1):
+            with contextlib.suppress(OSError):
+                _write(1, _RESET)
         await asyncio.gather(*tasks, return_exceptions=True)
 
 

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, TypeVar
 
 from llview_tui.backends.transports import probe
 from llview_tui.backends.transports.base import Ask, Command, Host, Result, Transport
-from llview_tui.backends.transports.channel import Channel, SessionRefusedError, Terminal
 from llview_tui.backends.transports.login import Login, Secrets
 from llview_tui.backends.transports.script import TIMED_OUT, Exchange
 from llview_tui.backends.transports.shared_work import SharedWork
@@ -22,6 +21,7 @@ from llview_tui.base.text import decode, one_line
 if TYPE_CHECKING:
     from asyncssh import SFTPClient
 
+    from llview_tui.backends.transports.channel import Channel, Terminal
     from llview_tui.backends.transports.files import Files
     from llview_tui.backends.transports.session import Session, Sink
 
@@ -51,6 +51,10 @@ def lost(host: str) -> TransportError:
     return TransportError(f"The connection to {host} was lost")
 
 
+class SessionRefusedError(Exception):
+    """The server has no session to spare. Nothing was run."""
+
+
 class NoSftpError(Exception):
     """A session was opened, but no SFTP server answered on it."""
 
@@ -75,7 +79,7 @@ class Link(ABC):
         """Send the script in a new session, and return when the exchange is over."""
 
     @abstractmethod
-    async def open(self, line: str, terminal: Terminal | None) -> Channel:
+    async def open(self, line: str, terminal: "Terminal | None") -> "Channel":
         """A new session, in which the user's shell runs the line."""
 
     @abstractmethod

@@ -104,7 +104,7 @@ class Session:
     def _line(self) -> str:
         """Without backslashes, newlines and "!", so that it means the same in tcsh and fish."""
         raw = "modes=$(stty -g); stty raw -echo -iexten; " if self._terminal else ""
-        ready = f'printf "\x1e{self._token}:ready\x1e"'
+        ready = f'printf "\x1e{self._token}:ready${{modes:+_raw}}\x1e"'
         return f"exec /bin/sh -c '{raw}{ready}; eval \"$(head -c {len(self._script)})\"'"
 
     async def start(self, open_channel: Opener, errors_to: Sink | None = None) -> None:
@@ -127,6 +127,8 @@ class Session:
 
     async def _hand_over(self) -> None:
         if word := await self._output.until_mark():
+            if self._terminal and word != "ready_raw":
+                raise LlviewError("The host does not allow a terminal")
             await self.channel.write(self._script)
             word = await self._output.until_mark()
         if not word:

@@ -12,7 +12,7 @@ from llview_tui.backends.transports.channel import BLOCK, STDOUT, Channel, Termi
 
 T = TypeVar("T")
 
-_KEYS = ("VINTR", "VQUIT", "VERASE", "VKILL", "VEOF", "VSUSP", "VWERASE")
+_KEYS = ("VINTR", "VQUIT", "VERASE", "VKILL", "VEOF", "VSUSP")
 # Python's termios names it only from 3.13.
 _IUTF8 = 0x4000
 

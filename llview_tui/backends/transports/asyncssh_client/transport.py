@@ -3,29 +3,28 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING
 
 import asyncssh
 from asyncssh import SSHClientConnection
 
-from llview_tui.backends.transports.asyncssh_client.channel import (
-    SshChannel,
-    opened,
-    terminal_options,
-)
-from llview_tui.backends.transports.channel import Channel, SessionRefusedError, Terminal
-from llview_tui.base.errors import LlviewError
 from llview_tui.backends.transports.asyncssh_client.client import log_in
 from llview_tui.backends.transports.asyncssh_client.config import Hop
 from llview_tui.backends.transports.base import Ask
 from llview_tui.backends.transports.login import Login
 from llview_tui.backends.transports.remote import (
     Link,
-    RemoteTransport,
     NoSftpError,
-    lost,
+    RemoteTransport,
+    SessionRefusedError,
     keepalive,
+    lost,
 )
 from llview_tui.backends.transports.script import REMOTE_COMMAND, Exchange
+from llview_tui.base.errors import LlviewError
+
+if TYPE_CHECKING:
+    from llview_tui.backends.transports.channel import Channel, Terminal
 
 
 class _Session(asyncssh.SSHClientSession[bytes]):
@@ -81,21 +80,25 @@ class _Chain(Link):
             return None
         return channel
 
-    async def open(self, line: str, terminal: Terminal | None) -> Channel:
+    async def open(self, line: str, terminal: "Terminal | None") -> "Channel":
+        from llview_tui.backends.transports.asyncssh_client import channel
+
         opening = self.connections[-1].create_process(
-            line, encoding=None, **terminal_options(terminal)
+            line, encoding=None, **channel.terminal_options(terminal)
         )
         try:
-            process = await opened(opening, lambda process: process.channel.abort())
+            process = await channel.opened(opening, lambda process: process.channel.abort())
         except (asyncssh.Error, OSError) as error:
             await self._check()
             if getattr(error, "code", None) == asyncssh.OPEN_REQUEST_PTY_FAILED:
                 raise LlviewError(f"{self._name} does not allow a terminal") from None
             raise SessionRefusedError from None
-        return SshChannel(process, self._check)
+        return channel.SshChannel(process, self._check)
 
     @contextlib.asynccontextmanager
     async def sftp(self) -> AsyncIterator[asyncssh.SFTPClient]:
+        from llview_tui.backends.transports.asyncssh_client.channel import opened
+
         opening = self.connections[-1].start_sftp_client(path_encoding=None)
         try:
             client = await opened(opening, lambda client: client.exit())

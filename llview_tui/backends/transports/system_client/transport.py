@@ -13,21 +13,22 @@ from llview_tui.backends.transports.base import Ask
 from llview_tui.backends.transports.login import Login
 from llview_tui.backends.transports.remote import (
     Link,
-    RemoteTransport,
     NoSftpError,
-    lost,
+    RemoteTransport,
+    SessionRefusedError,
     keepalive,
+    lost,
 )
 from llview_tui.backends.transports.script import REMOTE_COMMAND, Exchange
 from llview_tui.backends.transports.system_client.master import Master
 from llview_tui.backends.transports.system_client.settings import Settings
 from llview_tui.base.errors import TransportError
 from llview_tui.base.text import decode
-from llview_tui.backends.transports.channel import STDERR, Channel, SessionRefusedError, Terminal
-from llview_tui.backends.transports.system_client.channel import SshChannel
 
 if TYPE_CHECKING:
     from asyncssh import SFTPClient
+
+    from llview_tui.backends.transports.channel import Channel, ProcessChannel, Terminal
 
 _REFUSED = "Session open refused"
 
@@ -67,7 +68,7 @@ class _MasterLink(Link):
         self._own = own
         self._lost = False
         self._exchanges: set[Exchange] = set()
-        self._channels: weakref.WeakSet[SshChannel] = weakref.WeakSet()
+        self._channels: weakref.WeakSet[ProcessChannel] = weakref.WeakSet()
         self.stalled = False
         seconds, count = keepalive(
             settings.number("serveraliveinterval"), settings.number("serveralivecountmax")
@@ -120,10 +121,12 @@ class _MasterLink(Link):
                         os.killpg(process.get_pid(), signal.SIGKILL)
                     await session.exited.wait()
 
-    async def open(self, line: str, terminal: Terminal | None) -> Channel:
+    async def open(self, line: str, terminal: "Terminal | None") -> "Channel":
         return await self._open(line, terminal, *(["-tt", "-enone"] if terminal else ["-T"]))
 
-    async def _open(self, request: str, terminal: Terminal | None, *options: str) -> Channel:
+    async def _open(self, request: str, terminal: "Terminal | None", *options: str) -> "Channel":
+        from llview_tui.backends.transports.system_client.channel import SshChannel
+
         options = (*options, *_environment_options(self._settings))
         argv = [*self._settings.argv_through(self._socket, *options), request]
         channel = SshChannel(self._check)
@@ -133,6 +136,7 @@ class _MasterLink(Link):
 
     @contextlib.asynccontextmanager
     async def sftp(self) -> "AsyncIterator[SFTPClient]":
+        from llview_tui.backends.transports.channel import STDERR
         from llview_tui.backends.transports.sftp import client_on
 
         channel = await self._open("sftp", None, "-T", "-s")
