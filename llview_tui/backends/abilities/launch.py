@@ -1,0 +1,99 @@
+"""Launching jobs. A provider says what to run and reads the answer; `launch` does the running."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from llview_tui.backends.abilities import Ability
+from llview_tui.base.errors import SchedulerError, TransportError
+from llview_tui.model.elements import Job
+from llview_tui.model.launch import LaunchConfig
+from llview_tui.model.offer import Offer
+
+
+class RefusedError(SchedulerError):
+    """No job was made. The cause is in the scheduler's own words."""
+
+
+class InDoubtError(TransportError):
+    """No answer came, so a job may have been made."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A command to run in the job's folder."""
+
+    argv: Sequence[str]
+    #: Changes to the user's own environment; None removes a variable.
+    env: Mapping[str, str | None] = field(default_factory=dict)
+    #: Its standard input, unless it is interactive.
+    script: str = ""
+    #: Those that must exist for the job's output, absolute or from its folder.
+    folders: Sequence[str] = ()
+
+
+class Accepted(NamedTuple):
+    id: str
+    warnings: tuple[str, ...] = ()
+
+
+class Recalled(NamedTuple):
+    config: LaunchConfig
+    #: A sentence for each part that may not be as it was, by the field of the configuration.
+    doubts: Mapping[str, str]
+
+
+class Launcher(Ability):
+    """Wherever a configuration is passed, its `commands` hold the text of its script.
+
+    The methods that are not async do no I/O, and may be called from any thread.
+    """
+
+    name = "launch"
+    purpose = "launch jobs"
+
+    @abstractmethod
+    async def offer(self) -> Offer:
+        """The attributes, choices and limits for this user. It may be a minute old."""
+
+    @abstractmethod
+    def declared(self, config: LaunchConfig) -> dict[str, str]:
+        """The values that the script's own directives and the further options ask for."""
+
+    @abstractmethod
+    def check(self, offer: Offer, config: LaunchConfig) -> dict[str, str]:
+        """By attribute, what the scheduler would refuse or never run."""
+
+    @abstractmethod
+    def absorb(self, config: LaunchConfig) -> LaunchConfig:
+        """The same request, with the script's directives moved into the values."""
+
+    @abstractmethod
+    def prepare(self, config: LaunchConfig) -> Submission:
+        """Values that cannot be read are left out, so that a preview can always be made."""
+
+    @abstractmethod
+    def accepted(self, exit_code: int, output: str) -> Accepted:
+        """Reads the answer to a submission. Raises RefusedError or InDoubtError."""
+
+    @abstractmethod
+    async def search(
+        self, submission: Submission, since: int, known: Collection[str]
+    ) -> str | None:
+        """The job that it made at or after a time on the cluster's clock, other than those known.
+
+        None means that the scheduler has none. Where it may have forgotten, InDoubtError.
+        """
+
+    @abstractmethod
+    async def recall(self, job: Job) -> Recalled:
+        """A job's script and request, as far as the scheduler or its accounting keeps them."""
+
+    @abstractmethod
+    def interactive(self, config: LaunchConfig) -> Submission:
+        """Runs the commands in a terminal, or with none a shell."""
+
+    @abstractmethod
+    async def shell(self, job: Job, node: str) -> Submission:
+        """Opens a shell within a running job."""

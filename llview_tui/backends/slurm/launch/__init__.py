@@ -1,0 +1,5 @@
+"""Launching through sbatch, salloc and srun."""
+
+from llview_tui.backends.slurm.launch.launcher import SlurmLauncher
+
+__all__ = ["SlurmLauncher"]

@@ -1,0 +1,194 @@
+"""The commands that launch, and what their answers mean."""
+
+import re
+import time
+from collections.abc import Collection
+from dataclasses import replace
+
+from llview_tui.backends.abilities.launch import (
+    Accepted,
+    InDoubtError,
+    Launcher,
+    Recalled,
+    RefusedError,
+    Submission,
+)
+from llview_tui.backends.slurm import values
+from llview_tui.backends.slurm.backend import SlurmBackend
+from llview_tui.backends.slurm.jobs import job_number
+from llview_tui.backends.slurm.launch import options, recall
+from llview_tui.backends.slurm.launch.offer import ask_offer
+from llview_tui.backends.slurm.launch.request import (
+    Request,
+    defaults_from,
+    displaced,
+    values_of,
+    variable,
+    without,
+)
+from llview_tui.base.text import decode, one_line
+from llview_tui.model import hostlist
+from llview_tui.model.elements import Job
+from llview_tui.model.launch import LaunchConfig, split_words
+from llview_tui.model.launch_check import check_values
+from llview_tui.model.offer import Offer
+
+_OFFER_SECONDS = 60
+_ID = re.compile(r"(?:Submitted batch job )?([0-9]+)(?:;\S+| on cluster \S+)?")
+#: The request may have been sent, and its answer has not come.
+_NO_ANSWER = re.compile(
+    "Socket timed out|Zero Bytes|(?:send|receive|shutdown) failure|Connection reset"
+    "|Connection timed out|Broken pipe|Unexpected (?:message|missing socket)|Insane message"
+    "|Message (?:send|receive)|Transport endpoint",
+    re.IGNORECASE,
+)
+_SUBMITS_NOTHING = {"wrap", "test-only", "help", "usage", "version"}
+_BATCH_ONLY = {
+    *("array", "output", "error", "input", "open-mode", "requeue", "no-requeue", "export"),
+    *("export-file", "parsable", "propagate", "batch", "ignore-pbs", "kill-on-invalid-dep"),
+}
+#: With the option on the left, a job may run although the attribute is beyond a limit.
+_LOOSENED = {
+    "overcommit": ("tasks", "cpus_per_task"),
+    "time-min": ("time_limit",),
+    "reservation": ("time_limit", "nodes"),
+}
+_DEPENDENCY = re.compile(r"(?:singleton|(?:[a-z]+:)?[0-9][0-9_*+:]*)(?:[,?]|$)", re.IGNORECASE)
+#: Between the clocks of a login node and the controller.
+_SKEW_SECONDS = 3
+
+
+class SlurmLauncher(Launcher):
+    def __init__(self, backend: SlurmBackend) -> None:
+        self._backend = backend
+        self._env = backend.commands.host.env
+        self._offer: tuple[float, Offer] | None = None
+
+    async def offer(self) -> Offer:
+        if self._offer is None or time.monotonic() - self._offer[0] > _OFFER_SECONDS:
+            self._offer = (time.monotonic(), await ask_offer(self._backend))
+        return self._offer[1]
+
+    def declared(self, config: LaunchConfig) -> dict[str, str]:
+        request = Request(config)
+        return {"name": request.value("job-name"), **request.declared}
+
+    def check(self, offer: Offer, config: LaunchConfig) -> dict[str, str]:
+        request = Request(config)
+        hidden = defaults_from(self._env).keys() - defaults_from(self._seen(request)).keys()
+        defaults = {name: text for name, text in offer.defaults.items() if name not in hidden}
+        offer = replace(offer, defaults=defaults)
+        loose = {name for one in request.options for name in _LOOSENED.get(one.name, ())}
+        problems = check_values(offer, config.values, request.declared)
+        unreadable = check_values(Offer(definitions=offer.definitions), _only(config, loose))
+        problems = {name: text for name, text in problems.items() if name not in loose} | unreadable
+        if request.value("clusters"):
+            problems = {"options": "choose the cluster as a source, not with --clusters"}
+        return _own_problems(config, request) | problems
+
+    def absorb(self, config: LaunchConfig) -> LaunchConfig:
+        request = Request(config)
+        return replace(config, values=values_of(request.options), commands=str(request.bare()))
+
+    def prepare(self, config: LaunchConfig) -> Submission:
+        request = Request(config)
+        arguments = [str(one) for one in request.given if not one.fits_a_directive]
+        argv = [self._path("sbatch"), "--parsable", *arguments]
+        return Submission(argv, self._changes(request), request.text(), request.output_folders())
+
+    def accepted(self, exit_code: int, output: str) -> Accepted:
+        lines = [line.strip() for line in output.splitlines() if line.strip()]
+        ids = [found for line in lines if (found := _ID.fullmatch(line))]
+        if ids and exit_code == 0:
+            return Accepted(ids[-1][1], tuple(line for line in lines if line != ids[-1][0]))
+        said = one_line(output, 1000) or f"sbatch printed nothing, and exited with {exit_code}"
+        if ids or exit_code == 0 or exit_code > 128 or _NO_ANSWER.search(output):
+            raise InDoubtError(said)
+        raise RefusedError(said)
+
+    async def search(
+        self, submission: Submission, since: int, known: Collection[str]
+    ) -> str | None:
+        backend = self._backend
+        argv = ["squeue", "--me", "--all", "--states=all", "--noheader", "--format=%F %V"]
+        listing = decode((await backend.commands.ask_now(argv, backend.env)).output)
+        rows = re.findall(r"(?m)^([0-9]+) ([0-9]+)$", listing)
+        recent = {number for number, at in rows if int(at) >= since - _SKEW_SECONDS}
+        for number in sorted(recent.difference(known), key=int):
+            if await recall.batch_script(backend, number) == submission.script:
+                return str(number)
+        kept = values.count((await backend.settings()).get("MinJobAge", "").partition(" ")[0])
+        now = values.count(decode((await backend.commands.run(["date", "+%s"], {})).stdout).strip())
+        if kept != 0 and (not kept or not now or now - since >= kept):
+            raise InDoubtError("it is not in the queue, but may have run and been forgotten")
+        return None
+
+    async def recall(self, job: Job) -> Recalled:
+        return await recall.recall(self._backend, job)
+
+    def interactive(self, config: LaunchConfig) -> Submission:
+        # salloc does not read sbatch's variables, which the form shows as defaults.
+        first = Request(config)
+        config = config.with_values({**defaults_from(self._seen(first)), **config.values})
+        request = Request(config)
+        script = request.bare()
+        if not script.body.strip():
+            script = replace(script, body='exec "${SHELL:-/bin/sh}"')
+        script = script.in_shell().set_up(config)
+        argv = [self._path("salloc"), *map(str, without(request.options, _BATCH_ONLY))]
+        # This step holds no resources, so that srun works within it as it does in a batch job.
+        argv += [self._path("srun"), "--interactive", "--preserve-env", "--pty"]
+        rivals = (variable(name).replace("SBATCH", "SALLOC") for name in displaced(request.options))
+        env = self._changes(request) | dict.fromkeys(name for name in rivals if name in self._env)
+        return Submission([*argv, *script.interpreter, "-c", script.body], env)
+
+    async def shell(self, job: Job, node: str) -> Submission:
+        argv = [self._path("srun"), f"--jobid={job_number(job)}", "--overlap", "--mem=0"]
+        argv += ["--nodes=1", "--ntasks=1", f"--nodelist={node}", *await self._gpus_on(job, node)]
+        return Submission(
+            [*argv, "--pty", self._env.get("SHELL") or "/bin/sh"], self._one_cluster()
+        )
+
+    async def _gpus_on(self, job: Job, node: str) -> list[str]:
+        """A step inherits --gpus, which one node of several cannot meet."""
+        if not job.gpus or len(job.node_names()) == 1:
+            return []
+        detail = (await self._backend.inspect([job], False)).get(job.key)
+        places = detail.placements if detail else ()
+        count = sum(len(one.gpus) for one in places if node in hostlist.expand(one.nodes))
+        return [f"--gpus={count}" if count else "--gres=none"]
+
+    def _path(self, program: str) -> str:
+        return self._backend.commands.path(program)
+
+    def _one_cluster(self) -> dict[str, str | None]:
+        return {name: None for name in self._backend.env if name == "SLURM_CLUSTERS"}
+
+    def _changes(self, request: Request) -> dict[str, str | None]:
+        return request.hidden_variables(self._env) | self._one_cluster()
+
+    def _seen(self, request: Request) -> dict[str, str]:
+        hidden = request.hidden_variables(self._env)
+        return {name: text for name, text in self._env.items() if name not in hidden}
+
+
+def _only(config: LaunchConfig, names: Collection[str]) -> dict[str, str]:
+    return {name: text for name, text in config.values.items() if name in names}
+
+
+def _own_problems(config: LaunchConfig, request: Request) -> dict[str, str]:
+    problems = {}
+    if _DEPENDENCY.sub("", config.values.get("dependency", "").strip()):
+        problems["dependency"] = "write such as afterok:48, afterany:48:49 or singleton"
+    gpus, nodes = request.value("gpus").rpartition(":")[2], request.value("nodes").partition("-")[0]
+    least = min(values.count(nodes) or 0, values.count(request.value("ntasks") or nodes) or 0)
+    if 0 < (values.count(gpus) or 0) < least:
+        problems["gpus"] = f"{least} nodes need at least {least} GPUs"
+    try:
+        options.only_options(split_words(config.values.get("options", "")))
+    except ValueError as error:
+        problems["options"] = str(error)
+    for one in request.options:
+        if one.name in _SUBMITS_NOTHING:
+            problems["options"] = f"with --{one.name}, the script would not be submitted"
+    return problems

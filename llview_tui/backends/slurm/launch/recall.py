@@ -1,0 +1,219 @@
+"""A job's script and request, from the controller or, once it has forgotten, the accounting."""
+
+import os
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from llview_tui.backends.abilities.launch import Recalled
+from llview_tui.backends.slurm import values
+from llview_tui.backends.slurm.backend import UNKNOWN_JOB, SlurmBackend
+from llview_tui.backends.slurm.launch import options
+from llview_tui.backends.slurm.launch.options import Option
+from llview_tui.backends.slurm.launch.request import Request, displaced, values_of, without
+from llview_tui.base.errors import CommandTimeoutError, SchedulerError
+from llview_tui.base.text import decode, one_line
+from llview_tui.model.elements import Job
+from llview_tui.model.launch import LaunchConfig
+
+#: squeue's names for what a job asked for. Unlike scontrol, it leaves %j in a file's name.
+_REQUESTED = {
+    **{"NumTasks": "ntasks", "cpus-per-task": "cpus-per-task", "Feature": "constraint"},
+    **{"tres-per-job": "gpus", "tres-per-node": "gres", "tres-per-task": "gpus-per-task"},
+    **{"Reservation": "reservation", "Licenses": "licenses", "StdOut": "output", "StdErr": "error"},
+}
+_FIELDS = ("Name", "WorkDir", "Command", "ArrayTaskID", *_REQUESTED)
+_WRAPPED = "# This script was created by sbatch --wrap.\n\n"
+_HEADING = re.compile(rb"\ABatch Script for \S+\n-+\n")
+_NOT_AGAIN = {"parsable", "wrap", "chdir", "verbose", "uid", "gid"}
+
+
+class _Asked(NamedTuple):
+    folder: str
+    options: list[Option]
+    #: The script's path and its arguments. Slurm keeps them joined by spaces.
+    command: list[str]
+
+
+async def recall(backend: SlurmBackend, job: Job) -> Recalled:
+    if job.user != backend.user:
+        raise SchedulerError(f"Job {job.label} is {job.user}'s, and so is its script")
+    listed = await _listed(backend, job)
+    script = await batch_script(backend, job.family) if listed else None
+    if listed and listed["Name"] != job.name:
+        listed = script = None  # The id has been used again.
+    accounted = await _accounted(backend, job)
+    if accounted and script is None:
+        script = await _stored_script(backend, job)
+    asked = _from_line(accounted, job, script) if accounted else None
+    if asked is None and listed:
+        asked = await _from_listing(backend, job, listed)
+    if asked is None or (script is None and not asked.command):
+        raise SchedulerError(
+            f"The script of job {job.label} is lost: "
+            + ("it was not a batch job" if listed else "the scheduler no longer has it"),
+            "Submit it anew.",
+        )
+    return await _recalled(backend, job, asked, script)
+
+
+async def _recalled(backend: SlurmBackend, job: Job, asked: _Asked, script: str | None) -> Recalled:
+    doubts = {}
+    path, *arguments = asked.command or [""]
+    found = await _read(backend, posixpath.join(asked.folder, path)) if path else None
+    if script is None:
+        if found is None:
+            raise SchedulerError(f"The script of job {job.label} is lost: {path} is gone")
+        script = found
+        doubts["commands"] = f"The script of job {job.label} was not kept, and {path} may differ"
+    sure = not path or found is not None or posixpath.basename(path) in (job.name, "stdin")
+    if len(arguments) > 1 or (not sure and (arguments or asked.options)):
+        doubts["arguments"] = (
+            f"Slurm does not keep the quotes in the command line of job {job.label}, "
+            f"which ends in: {' '.join(asked.command)}"
+        )
+    request = Request(LaunchConfig(commands=script))
+    own = {one.name for one in request.own}
+    # These may have come from SBATCH_ variables, which are not recorded.
+    known = {"job-name": job.name, "partition": ",".join(job.queues), "account": job.account}
+    known["time"] = (job.time_limit_seconds and f"{job.time_limit_seconds}s") or None
+    merged = [Option(name, text) for name, text in known.items() if text and name not in own]
+    merged += [*without(request.own, displaced(asked.options)), *asked.options]
+    config = LaunchConfig(
+        values=values_of(without(merged, _NOT_AGAIN)),
+        commands=str(request.bare()),
+        arguments=tuple(arguments),
+        folder=asked.folder,
+    )
+    return Recalled(config, doubts)
+
+
+async def batch_script(backend: SlurmBackend, number: str) -> str | None:
+    argv = ["scontrol", "write", "batch_script", number, "-"]
+    result = await backend.commands.run(argv, backend.env)
+    # It exits with 0 whatever happens.
+    if result.stdout.startswith(b"#!"):
+        return os.fsdecode(result.stdout)
+    said = one_line(decode(result.stderr))
+    if UNKNOWN_JOB in said or "script not specified" in said:
+        return None
+    raise SchedulerError(f"scontrol failed: {said or 'it printed no script'}")
+
+
+async def _read(backend: SlurmBackend, path: str) -> str | None:
+    if path.startswith("/dev/"):
+        return None
+    result = await backend.commands.run(["head", "-c", "4194304", "--", path], {})
+    return os.fsdecode(result.stdout) if result.stdout.startswith(b"#!") else None
+
+
+def _rows(output: bytes, mark: str, fields: Sequence[str]) -> list[dict[str, str]]:
+    """Each field ends with the mark, as any of them may hold a newline."""
+    rows = (row.split(mark) for row in decode(output).split(f"{mark}\n"))
+    return [dict(zip(fields, row, strict=True)) for row in rows if len(row) == len(fields)]
+
+
+async def _listed(backend: SlurmBackend, job: Job) -> dict[str, str] | None:
+    mark = "x" + os.urandom(6).hex()
+    columns = ",".join(f"{name}:{mark}" for name in _FIELDS)
+    argv = ["squeue", "--all", "--states=all", "--noheader", f"--jobs={job.family}"]
+    try:
+        answer = await backend.commands.ask_now([*argv, f"--Format={columns}"], backend.env)
+    except SchedulerError as error:
+        if UNKNOWN_JOB not in error.cause:
+            raise
+        return None
+    rows = _rows(answer.output, mark, _FIELDS)
+    if not rows:
+        return None
+    tasks = dict.fromkeys(row["ArrayTaskID"].partition("%")[0] for row in rows)
+    return rows[0] | {"ArrayTaskID": ",".join(filter(values.word, tasks))}
+
+
+async def _from_listing(backend: SlurmBackend, job: Job, row: dict[str, str]) -> _Asked:
+    """What the controller holds: less than the command line said, but all that most jobs use."""
+    argv = ["scontrol", "show", "job", job.family]
+    record = decode((await backend.commands.ask_now(argv, backend.env)).output)
+    found = {option: row[name] for name, option in _REQUESTED.items() if values.word(row[name])}
+    for option in ("gpus", "gres", "gpus-per-task"):
+        parts = [re.sub("^gres[:/]", "", one) for one in found.pop(option, "").split(",")]
+        if option != "gres":
+            parts = [one[4:] or "1" for one in parts if re.match("gpu(?:[:=]|$)", one)]
+        found[option] = ",".join(parts).replace("=", ":")
+    for key, option in (("MinMemoryNode", "mem"), ("MinMemoryCPU", "mem-per-cpu")):
+        found[option] = _last(rf"\n +MinCPUsNode=\S+ {key}=(\S+)", record)
+    if found["mem-per-cpu"] == f"{(await backend.settings()).get('DefMemPerCPU')}M":
+        del found["mem-per-cpu"]
+    found["ntasks-per-node"] = _last(r" NtasksPerN:B:S:C=([1-9][0-9]*):", record)
+    found["nodes"] = _last(r"\n +NumNodes=([0-9-]+) ", record)
+    if row["ArrayTaskID"]:
+        throttle = _last(r" ArrayTaskThrottle=([1-9][0-9]*) ", record)
+        found["array"] = row["ArrayTaskID"] + f"%{throttle}" * bool(throttle)
+    if found.get("error") == found.get("output"):
+        found.pop("error", None)
+    if re.fullmatch(r".*/slurm-(?:%A_%a|%j|[0-9_]+)\.out", found.get("output", "")):
+        del found["output"]
+    if job.qos and job.qos != "normal":
+        found["qos"] = job.qos
+    counts = ("ntasks", "cpus-per-task", "nodes")
+    asked = [
+        Option(*one) for one in found.items() if one[1] and (one[0] not in counts or one[1] != "1")
+    ]
+    # 22.05 has the arguments here. Later releases leave them out, and scontrol has SubmitLine.
+    command = row["Command"].split(" ") if values.word(row["Command"]) else []
+    if line := _last(r"\n +SubmitLine=(.*)", record):
+        return _from_line({"SubmitLine": line, "WorkDir": row["WorkDir"]}, job, None) or _Asked(
+            row["WorkDir"], asked, command
+        )
+    return _Asked(row["WorkDir"], asked, command)
+
+
+def _last(pattern: str, record: str) -> str:
+    """A name comes before the real keys, and may imitate them."""
+    return str(found[-1]) if (found := re.findall(pattern, record)) else ""
+
+
+async def _sacct(backend: SlurmBackend, *arguments: str) -> bytes:
+    if "slurmdbd" not in (await backend.settings()).get("AccountingStorageType", ""):
+        return b""
+    try:
+        return (await backend.commands.ask_now(["sacct", *arguments], backend.env)).output
+    except (SchedulerError, CommandTimeoutError):
+        return b""
+
+
+async def _accounted(backend: SlurmBackend, job: Job) -> dict[str, str] | None:
+    mark, fields = "x" + os.urandom(6).hex(), ("User", "JobName", "WorkDir", "SubmitLine")
+    one = f"{job.family}_{next(iter(job.array.tasks))}" if job.array else job.family
+    form = ("--allocations", "--noheader", "--parsable", f"--delimiter={mark}")
+    output = await _sacct(backend, f"--jobs={one}", *form, f"--format={','.join(fields)}")
+    rows = _rows(output, mark, fields)
+    return next(
+        (row for row in rows if (row["User"], row["JobName"]) == (job.user, job.name)), None
+    )
+
+
+async def _stored_script(backend: SlurmBackend, job: Job) -> str | None:
+    output = await _sacct(backend, f"--jobs={job.family}", "--batch-script")
+    # An array's script is printed again for each of its records.
+    script = re.split(rb"\nBatch Script for \S+\n-{80}\n", _HEADING.sub(b"", output))[0]
+    return os.fsdecode(script.rstrip(b"\n") + b"\n") if script.startswith(b"#!") else None
+
+
+def _from_line(row: dict[str, str], job: Job, script: str | None) -> _Asked | None:
+    """The command line has lost its quotes, so the texts that we know are first taken out."""
+    line = row["SubmitLine"]
+    if script and _WRAPPED in script:
+        wrapped = re.escape(script.partition(_WRAPPED)[2].rstrip("\n"))
+        line = re.sub(rf" --wrap[= ]{wrapped}\n*(?= |\Z)", "", line, count=1)
+    named = rf" (?:-J ?|--job-name[= ]){re.escape(job.name)}(?= |\Z)"
+    line, renamed = re.subn(named, "", line, count=1)
+    program, *words = line.split(" ")
+    try:
+        given, command = options.parse(words)
+    except ValueError:
+        return None
+    if not program.endswith("sbatch") or any(one.name == "wrap" for one in given):
+        return None
+    return _Asked(row["WorkDir"], given + [Option("job-name", job.name)] * renamed, command)

@@ -1,0 +1,170 @@
+"""From a configuration to a job: check, make the folder, stage, build, submit."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from llview_tui.backends.abilities.launch import Launcher, Submission
+from llview_tui.backends.source import Cluster
+from llview_tui.base.errors import LlviewError
+from llview_tui.base.text import plural
+from llview_tui.base.units import format_size
+from llview_tui.launch import journal, receipts, store
+from llview_tui.launch.build import Built, build
+from llview_tui.launch.once import Once
+from llview_tui.launch.places import with_text, working_folder
+from llview_tui.launch.staging import Transferred, stage
+from llview_tui.model.job_script import setup_lines
+from llview_tui.model.launch import LaunchConfig
+from llview_tui.model.launch_check import check_config
+
+Step = Literal["check", "stage", "build", "submit"]
+#: Called with a blank text as a step begins, and then with each line that it has to tell.
+Progress = Callable[[Step, str], object]
+
+
+class InvalidError(LlviewError):
+    """A configuration that would be refused, or would never run."""
+
+    def __init__(self, problems: Mapping[str, str]) -> None:
+        super().__init__("; ".join(f"{name}: {text}" for name, text in problems.items()))
+        #: By attribute or field.
+        self.problems = problems
+
+
+class BuildError(LlviewError):
+    def __init__(self, built: Built) -> None:
+        errors = [one for one in built.problems if one.severity == "error"]
+        why = f"with {plural(len(errors), 'error')}" if errors else f"with status {built.exit_code}"
+        super().__init__(f"The build failed {why}, so nothing was submitted")
+        self.built = built
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A configuration that has passed its checks."""
+
+    config: LaunchConfig
+    #: The same, with the script's text as its commands.
+    filled: LaunchConfig
+    folder: str
+    submission: Submission
+
+
+def silently(step: Step, text: str) -> None:
+    pass
+
+
+def config_for(
+    script: str, arguments: Sequence[str] = (), folder: str = "", **values: object
+) -> LaunchConfig:
+    """From a script's text. A value is text, a whole number, a list of words, or None for none."""
+    try:
+        texts = {name: store.value_text(name, v) for name, v in values.items() if v is not None}
+    except ValueError as error:
+        raise LlviewError(str(error)) from None
+    config = LaunchConfig(commands=script, arguments=tuple(map(str, arguments)), folder=folder)
+    return config.with_values(texts)
+
+
+def own_problems(config: LaunchConfig, remote: bool) -> dict[str, str]:
+    """Those that are not the scheduler's."""
+    problems = check_config(config)
+    if remote and config.stage and not config.folder:
+        problems["folder"] = "name a folder on the cluster for the staged files; ~ is the home"
+    return problems
+
+
+async def make_plan(
+    cluster: Cluster, config: LaunchConfig, progress: Progress = silently, interactive: bool = False
+) -> Plan:
+    """It changes nothing."""
+    launcher = cluster.use(Launcher)
+    progress("check", "")
+    problems = own_problems(config, bool(cluster.source.ssh))
+    if not (interactive or config.commands.strip() or config.script):
+        problems["commands"] = "there is nothing to run; give commands or a script"
+    if problems:
+        raise InvalidError(problems)
+    filled = await with_text(cluster, config)
+    offer = await launcher.offer()
+    if problems := launcher.check(offer, filled):
+        raise InvalidError(problems)
+    for remark in offer.remarks:
+        progress("check", remark)
+    submission = launcher.interactive(filled) if interactive else launcher.prepare(filled)
+    return Plan(config, filled, await working_folder(cluster, config), submission)
+
+
+async def launch(cluster: Cluster, config: LaunchConfig, progress: Progress = silently) -> str:
+    """Returns the job's id. After InDoubtError, launching the same again makes no second job."""
+    return await carry_out(cluster, await make_plan(cluster, config, progress), progress)
+
+
+async def carry_out(
+    cluster: Cluster,
+    plan: Plan,
+    progress: Progress = silently,
+    remembered: LaunchConfig | None = None,
+) -> str:
+    """`remembered` goes into the journal, if that is not to be the plan's configuration."""
+    key = await journal.account_key(cluster)
+    config = remembered or plan.config
+    config = replace(config, local_folder=str(store.local_folder(config)))
+
+    def tell(text: str) -> None:
+        progress("submit", text)
+
+    with Once(cluster, key, plan.folder, plan.submission, tell) as once:
+        # First, as that job may be running in the folder in which we would stage and build.
+        if job_id := await once.earlier_job():
+            tell(f"The last attempt made job {job_id}, so nothing was submitted now")
+        else:
+            ticket = await get_ready(cluster, plan, progress)
+            tell("")
+            job_id = await once.submit(ticket)
+    name = config.values.get("name") or cluster.use(Launcher).declared(plan.filled)["name"]
+    try:
+        journal.remember(
+            key, job_id, journal.Entry(config, plan.folder, plan.filled.commands, name)
+        )
+    except OSError as error:
+        tell(f"The job's configuration cannot be remembered: {error.strerror or error}")
+    return job_id
+
+
+async def get_ready(cluster: Cluster, plan: Plan, progress: Progress) -> receipts.Ticket:
+    """All that comes before the submission itself."""
+    config, transport = plan.config, cluster.transport
+    ticket = await receipts.new_ticket(transport, plan.folder, plan.submission)
+    if config.stage:
+        progress("stage", "")
+        base = store.local_folder(config)
+        done = await stage(
+            transport, base, config.stage, plan.folder, lambda text: progress("stage", text)
+        )
+        progress("stage", summary(done))
+    if config.build.strip():
+        progress("build", "")
+        script = "\n".join((*setup_lines(config), config.build))
+        built = await build(
+            transport, script, plan.folder, lambda text: text and progress("build", text)
+        )
+        if not built.ok:
+            raise BuildError(built)
+    if config.stage or config.build.strip():
+        # Its time bounds the search for a job whose submission got no answer.
+        ticket = await receipts.new_ticket(transport, plan.folder, plan.submission)
+    return ticket
+
+
+def summary(done: Transferred) -> str:
+    size = f" ({format_size(done.size_bytes)})" if done.files else ""
+    parts = [f"{plural(done.files, 'file')} copied{size}"]
+    if done.unchanged:
+        parts.append(f"{done.unchanged:,} unchanged")
+    if done.kept:
+        parts.append(f"{len(done.kept):,} newer here and left alone: {', '.join(done.kept[:3])}")
+    if done.unmatched:
+        parts.append(f"nothing matches {', '.join(done.unmatched)}")
+    return "; ".join(parts)

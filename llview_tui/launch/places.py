@@ -1,0 +1,96 @@
+"""Where a configuration's folder and script are, and what modules the cluster has."""
+
+import os
+import posixpath
+import re
+from dataclasses import replace
+
+from llview_tui.backends.source import Cluster
+from llview_tui.backends.transports.base import Command
+from llview_tui.base.errors import InputError
+from llview_tui.base.text import decode, decode_file, natural_key, one_line
+from llview_tui.launch.store import local_folder
+from llview_tui.model.job_script import FIND_MODULE
+from llview_tui.model.launch import LaunchConfig
+
+#: No scheduler takes a longer script as it comes.
+_MOST_BYTES = 4 << 20
+_MODULE = re.compile(r"(?m)^([^\s/(:-][^\s(:]*?)/?(?:\([^)]*\))*(?: +<[^>]*>)* *$")
+
+
+async def working_folder(cluster: Cluster, config: LaunchConfig) -> str:
+    """A relative one starts at the local folder, or over SSH at the home."""
+    home = await _home(cluster)
+    start = home if cluster.source.ssh else str(local_folder(config))
+    return _joined(start, config.folder, home)
+
+
+async def _home(cluster: Cluster) -> str:
+    return (await cluster.transport.host()).env.get("HOME") or "/"
+
+
+def _joined(start: str, path: str, home: str) -> str:
+    if path == "~" or path.startswith("~/"):
+        path = home + path[1:]
+    # normpath would be wrong about ".." after a link.
+    parts = posixpath.join(start, path).split("/")
+    return "/" + "/".join(part for part in parts if part not in ("", "."))
+
+
+async def with_text(cluster: Cluster, config: LaunchConfig) -> LaunchConfig:
+    """The configuration as a Launcher wants it, with its script's text as its commands."""
+    if not config.script:
+        return replace(config, commands=config.commands.replace("\r\n", "\n"))
+    data = _read_here(config)
+    if data is None:
+        data = await _read_there(cluster, config)
+    if len(data) > _MOST_BYTES:
+        raise InputError(f"{config.script} is larger than 4 MiB, so it is not a job script")
+    text = _as_text(data)
+    if "\0" in text:
+        raise InputError(f"{config.script} is not a script", "Run a program from the commands.")
+    if not text.strip():
+        raise InputError(f"{config.script} is empty")
+    return replace(config, commands=text)
+
+
+def _as_text(data: bytes) -> str:
+    """Bytes that are not UTF-8 stay as they are: they may be in a file's name."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return decode_file(data)
+    return os.fsdecode(data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
+
+
+def _read_here(config: LaunchConfig) -> bytes | None:
+    file = local_folder(config) / os.path.expanduser(config.script)  # noqa: PTH111 (never raises)
+    try:
+        with file.open("rb") as stream:
+            return stream.read(_MOST_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise InputError(f"Cannot read {config.script}: {error.strerror}") from None
+
+
+async def _read_there(cluster: Cluster, config: LaunchConfig) -> bytes:
+    path = _joined(await working_folder(cluster, config), config.script, await _home(cluster))
+    argv = ["head", "-c", str(_MOST_BYTES + 1), path]
+    result = await cluster.transport.run(Command(argv, {"LC_ALL": "C"}))
+    if result.exit_code == 0:
+        return result.stdout
+    reason = one_line(decode(result.stderr).rpartition(": ")[2])
+    if cluster.source.ssh:
+        raise InputError(
+            f"{config.script} is not on this host, and on {cluster.source.ssh} {path}: {reason}"
+        )
+    raise InputError(f"Cannot read {config.script}: {reason}")
+
+
+async def available_modules(cluster: Cluster) -> list[str]:
+    """Of Environment Modules or Lmod. Those that others would reveal are missing."""
+    argv = ["bash", "--norc", "-c", f"{FIND_MODULE}; module -t avail 2>&1"]
+    env = {"MODULES_PAGER": "cat", "LMOD_PAGER": "cat", "MODULES_COLOR": "never"}
+    result = await cluster.transport.run(Command(argv, env))
+    if result.exit_code:
+        return []
+    return sorted(set(_MODULE.findall(decode(result.stdout))), key=natural_key)

@@ -1,0 +1,53 @@
+"""Launching a job again."""
+
+from dataclasses import replace
+
+from llview_tui.backends.abilities.launch import Launcher, Recalled
+from llview_tui.backends.source import Cluster
+from llview_tui.base.errors import LlviewError
+from llview_tui.launch import journal
+from llview_tui.launch.pipeline import carry_out, make_plan
+from llview_tui.model.elements import Job
+from llview_tui.model.idset import IdSet
+from llview_tui.model.launch import LaunchConfig
+
+
+async def recall(cluster: Cluster, job: Job) -> Recalled:
+    """The configuration that launched it, or else one made from what the scheduler keeps."""
+    launcher = cluster.use(Launcher)
+    if entry := await journal.entry_of(cluster, job):
+        config = entry.config
+        # Over another route, a relative folder would start somewhere else.
+        return Recalled(replace(config, folder=entry.folder) if config.folder else config, {})
+    return await launcher.recall(job)
+
+
+def with_tasks(config: LaunchConfig, tasks: IdSet, array: str) -> LaunchConfig:
+    """`array` is what was asked for before, whose limit on tasks at a time is kept."""
+    _, mark, throttle = array.partition("%")
+    return config.with_values({"array": f"{tasks}{mark}{throttle}"})
+
+
+async def resubmit(cluster: Cluster, job: Job, tasks: IdSet | None = None) -> str:
+    """The same script and request, with no staging or build. Returns the new job's id.
+
+    Only its dependency is left out, as the scheduler has forgotten those jobs too.
+    """
+    launcher = cluster.use(Launcher)
+    if tasks is not None and not (tasks and job.array):
+        raise LlviewError(f"Job {job.label} has no such tasks")
+    if entry := await journal.entry_of(cluster, job):
+        config = launcher.absorb(replace(entry.config, commands=entry.text))
+        config = replace(config, script="", folder=config.folder and entry.folder)
+    else:
+        config, doubts = await launcher.recall(job)
+        if doubts:
+            remedy = f"Use `llview-tui resubmit {job.family}`, which can be told what is missing."
+            raise LlviewError(". ".join(doubts.values()), remedy)
+    config = config.with_values({"dependency": ""})
+    if tasks is not None:
+        config = with_tasks(config, tasks, config.values.get("array", ""))
+    plan = await make_plan(cluster, replace(config, stage=(), build=""))
+    return await carry_out(
+        cluster, replace(plan, folder=entry.folder) if entry else plan, remembered=config
+    )

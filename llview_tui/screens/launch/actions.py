@@ -1,0 +1,171 @@
+"""What the Jobs tab calls."""
+
+import os
+from collections.abc import Callable, Coroutine
+from functools import partial
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from textual.app import App
+from textual.notifications import SeverityLevel
+
+from llview_tui.backends.abilities.launch import Recalled
+from llview_tui.backends.source import Cluster
+from llview_tui.base.errors import LlviewError
+from llview_tui.base.text import visible
+from llview_tui.launch import pipeline, resubmit, running, store
+from llview_tui.model.elements import Job
+from llview_tui.model.launch import LaunchConfig, split_words
+from llview_tui.monitor.background import BackgroundMonitor
+from llview_tui.screens.launch.dialogs import ChoiceDialog, TextsDialog
+from llview_tui.screens.launch.draft import Draft
+from llview_tui.screens.launch.form import DRAFTS, LaunchForm
+from llview_tui.screens.launch.saving import complain
+from llview_tui.screens.launch.terminal import lend_terminal
+
+Submitted = Callable[[str], object]
+
+#: The families whose results are being fetched, and whether more of their tasks have ended since.
+_fetching: WeakKeyDictionary[BackgroundMonitor, dict[str, bool]] = WeakKeyDictionary()
+
+
+def _start(app: App[Any], work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    async def guarded() -> None:
+        try:
+            await work()
+        except LlviewError as error:
+            complain(app, error)
+
+    app.run_worker(guarded(), group="launch")
+
+
+def new_job(app: App[Any], monitor: BackgroundMonitor, submitted: Submitted) -> None:
+    """Offers the forms that were left, a blank one and the saved configurations."""
+
+    def open_form(name: str | Path | None) -> None:
+        try:
+            config = LaunchConfig() if name is None else store.load(name)
+        except LlviewError as error:
+            complain(app, error)
+            return
+
+        async def start(cluster: Cluster) -> Recalled:
+            return Recalled(config, {})
+
+        app.push_screen(LaunchForm(monitor, start, "New job", submitted, config.name))
+
+    def go_on(draft: Draft) -> None:
+        app.push_screen(LaunchForm(monitor, draft, draft.title, submitted))
+
+    def ask_file() -> None:
+        dialog = TextsDialog("Open a project's configuration", ("Its path", ""))
+        app.push_screen(dialog, lambda texts: open_form(Path(texts[0])) if texts else None)
+
+    choices: list[tuple[str, str, Callable[[], None]]] = []
+    for draft in DRAFTS.get(monitor, ()):
+        choices.append(("Go on with what I typed", draft.config.gist(), partial(go_on, draft)))
+    choices.append(("A blank form", "", partial(open_form, None)))
+    for name in _saved_names(app):
+        choices.append((name, _gist(name), partial(open_form, name)))
+    choices.append(("Another file…", "", ask_file))
+    dialog = ChoiceDialog("New job", [choice[:2] for choice in choices])
+    app.push_screen(dialog, lambda at: None if at is None else choices[at][2]())
+
+
+def _saved_names(app: App[Any]) -> list[str]:
+    try:
+        return store.saved_names()
+    except LlviewError as error:
+        complain(app, error)
+        return []
+
+
+def _gist(name: str) -> str:
+    try:
+        return store.load(name).gist()
+    except LlviewError:
+        return "cannot be read"
+
+
+def resubmit_job(app: App[Any], monitor: BackgroundMonitor, job: Job, submitted: Submitted) -> None:
+    start = partial(resubmit.recall, job=job)
+    app.push_screen(LaunchForm(monitor, start, f"Job {job.family} again", submitted))
+
+
+def open_shell(app: App[Any], monitor: BackgroundMonitor, job: Job) -> None:
+    async def work() -> None:
+        nodes = running.shell_nodes(job, monitor.state.user)
+        at: int | None = 0
+        if len(nodes) > 1:
+            choices = [
+                (node, "the first, where a batch script runs" * (node == nodes[0]))
+                for node in nodes
+            ]
+            at = await app.push_screen_wait(
+                ChoiceDialog(f"A shell in job {job.label}, on", choices)
+            )
+        if at is not None:
+            node = nodes[at]
+            command = await monitor.call(lambda cluster: running.shell_command(cluster, job, node))
+            greeting = visible(f"A shell in job {job.label} on {node}. Leave it to go back.")
+            await lend_terminal(app, monitor, *command, greeting)
+
+    _start(app, work)
+
+
+def fetch_results(app: App[Any], monitor: BackgroundMonitor, job: Job) -> None:
+    async def work() -> None:
+        results = await monitor.call(lambda cluster: running.results_of(cluster, job))
+        typed = ["", str(results.place)]
+        while not results.patterns:
+            what = (f"Files, folders or patterns in {visible(results.folder)}", typed[0])
+            dialog = TextsDialog(
+                f"Fetch the results of job {job.label}", what, ("To this host's folder", typed[1])
+            )
+            if (answer := await app.push_screen_wait(dialog)) is None:
+                return
+            typed = answer
+            try:
+                place = Path(os.path.expanduser(typed[1]))  # noqa: PTH111 (never raises)
+                results = results._replace(patterns=split_words(typed[0]), place=place)
+            except ValueError as error:
+                complain(app, LlviewError(str(error)))
+        app.notify(f"Fetching the results of job {job.label}…", markup=False, timeout=2)
+        await _fetch(app, monitor, job, results, quietly=False)
+
+    _start(app, work)
+
+
+def fetch_if_configured(app: App[Any], monitor: BackgroundMonitor, job: Job) -> None:
+    """An array's tasks may end by the thousand, so those that end during a fetch share the next."""
+    due = _fetching.setdefault(monitor, {})
+    busy, due[job.family] = job.family in due, True
+
+    async def work() -> None:
+        try:
+            results = await monitor.call(lambda cluster: running.configured_results(cluster, job))
+            while results and results.patterns and due[job.family]:
+                due[job.family] = False
+                await _fetch(app, monitor, job, results, quietly=job.array is not None)
+        finally:
+            del due[job.family]
+
+    if not busy:
+        _start(app, work)
+
+
+async def _fetch(
+    app: App[Any], monitor: BackgroundMonitor, job: Job, results: running.Results, quietly: bool
+) -> None:
+    try:
+        done = await monitor.call(lambda cluster: results.fetch(cluster, lambda text: None))
+    except LlviewError as error:
+        cause = f"The results of job {job.family} were not fetched: {error.cause}"
+        raise LlviewError(cause, error.remedy) from None
+    if done.files or not quietly:
+        said = (
+            f"Results of job {job.family} in {results.place.absolute()}: {pipeline.summary(done)}"
+        )
+        severity: SeverityLevel = "warning" if done.unmatched or done.kept else "information"
+        app.notify(visible(said), severity=severity, markup=False, timeout=8)

@@ -1,0 +1,346 @@
+"""The launch form."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from weakref import WeakKeyDictionary
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+from textual.worker import Worker
+
+from llview_tui.backends.abilities.launch import Launcher, Recalled
+from llview_tui.backends.source import Cluster
+from llview_tui.base.errors import LlviewError
+from llview_tui.base.text import plural, visible
+from llview_tui.launch import pipeline
+from llview_tui.launch.places import available_modules, with_text
+from llview_tui.monitor.background import BackgroundMonitor
+from llview_tui.screens.launch import saving
+from llview_tui.screens.launch.draft import Draft
+from llview_tui.screens.launch.fields import FieldsView, HintView
+from llview_tui.screens.launch.side import Attempt, Banner, SideView
+from llview_tui.screens.launch.terminal import lend_terminal
+from llview_tui.widgets.bars import KeyHints
+
+#: Forms that were left with something typed into them, the latest first.
+DRAFTS: WeakKeyDictionary[BackgroundMonitor, list[Draft]] = WeakKeyDictionary()
+
+_SIDE_BY_SIDE_FROM = 124
+_TYPING_PAUSE_SECONDS = 0.3
+_DOING = {"check": "checking", "stage": "staging", "build": "building", "submit": "submitting"}
+
+Start = Callable[[Cluster], Awaitable[Recalled]]
+
+
+class LaunchForm(Screen[None]):
+    """`start` gives what the form begins with, unless it goes on with a draft."""
+
+    DEFAULT_CSS = "LaunchForm Horizontal { height: 1fr; }"
+
+    def __init__(
+        self,
+        monitor: BackgroundMonitor,
+        start: Start | Draft,
+        title: str,
+        submitted: Callable[[str], object],
+        saved_as: str = "",
+    ) -> None:
+        super().__init__()
+        self._saved_as = saved_as
+        self._monitor, self._start, self._title, self._submitted = monitor, start, title, submitted
+        self._banner, self._fields, self._hint = Banner(), FieldsView(), HintView()
+        self._side, self._keys = SideView(), KeyHints()
+        self._left = Vertical(self._fields, self._hint)
+        self._draft: Draft | None = None
+        self._typed_ahead: list[events.Key | events.Paste] = []
+        self._failed = False
+        self._launching: Worker[None] | None = None
+        self._attempt: Attempt | None = None
+        #: On a narrow screen, whether the side pane stands in place of the fields.
+        self._looking = False
+        self._reading: object = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._banner, Horizontal(self._left, self._side), self._keys)
+
+    def on_mount(self) -> None:
+        self.run_worker(self._open())
+
+    async def _open(self) -> None:
+        async def begin(cluster: Cluster) -> Draft:
+            launcher = cluster.use(Launcher)
+            offer = await launcher.offer()
+            if isinstance(self._start, Draft):
+                self._start.offer = offer
+                return self._start
+            config, doubts = await self._start(cluster)
+            draft = Draft(config, offer, launcher, bool(cluster.source.ssh), self._title)
+            draft.doubts, draft.saved_as = doubts, self._saved_as
+            draft.go_to(next(iter(doubts), ""))
+            return draft
+
+        self._failed, self._fields.messages = False, ["Asking what the cluster offers…"]
+        self._show()
+        try:
+            self._draft = self._fields.draft = self._hint.draft = await self._monitor.call(begin)
+        except LlviewError as error:
+            self._failed, self._fields.messages = True, [error.cause, error.remedy]
+            self._typed_ahead.clear()
+        for event in self._typed_ahead:
+            self._take(event)
+        self._changed()
+
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        event.prevent_default()
+        self._take(event)
+        self._changed()
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.stop()
+        self._take(event)
+        self._changed()
+
+    def on_fields_view_clicked(self) -> None:
+        self._changed()
+
+    def on_resize(self) -> None:
+        self._show()
+
+    def _take(self, event: events.Key | events.Paste) -> None:
+        key, draft = event.key if isinstance(event, events.Key) else "", self._draft
+        page = max(1, self._side.size.height - 4)
+        scrolls = {"pageup": -page, "pagedown": page}
+        if self._launching or self._covered:
+            scrolls |= {"up": -1, "k": -1, "down": 1, "j": 1}
+        if not self.is_current:
+            return
+        if key == "escape":
+            self._back()
+        elif draft is None:
+            if not self._failed:
+                self._typed_ahead.append(event)
+            elif key in ("r", "ctrl+r"):
+                self.run_worker(self._open())
+        elif key in scrolls:
+            self._side.scroll_lines(scrolls[key])
+        elif not self._launching:
+            self._act(draft, key, event)
+
+    def _act(self, draft: Draft, key: str, event: events.Key | events.Paste) -> None:
+        if key in ("ctrl+r", "ctrl+t"):
+            self._launch(draft, interactive=key == "ctrl+t")
+        elif key == "ctrl+o":
+            saving.save(self.app, draft, self._changed)
+        elif key == "ctrl+x":
+            saving.delete(self.app, draft, self._changed)
+        elif key == "ctrl+l":
+            # The script, then the last attempt if there was one, then the fields.
+            showing = self._side.attempt
+            self._look(None if showing or (not self._looking and not self._wide) else self._attempt)
+            self._looking = not (self._looking and (showing or not self._attempt))
+        elif not self._covered:
+            self._edit(draft, key, event)
+
+    def _edit(self, draft: Draft, key: str, event: events.Key | events.Paste) -> None:
+        editor, tall, before = draft.current.editor, draft.current.tall, draft.current.editor.text
+        if isinstance(event, events.Paste):
+            text = event.text.replace("\r\n", "\n").replace("\r", "\n")
+            editor.insert(text if tall else text.strip("\n"))
+        elif event.is_printable and event.character:
+            editor.insert(event.character)
+        elif key == "enter" and tall:
+            editor.insert("\n")
+        elif key in ("tab", "enter", "shift+tab"):
+            draft.step(-1 if key == "shift+tab" else 1)
+        elif key in ("up", "down"):
+            if not (tall and editor.move_line(1 if key == "down" else -1)):
+                self._fields.move(1 if key == "down" else -1)
+        elif key == "right" and editor.at_end:
+            draft.choose_next()
+        else:
+            editor.press(key)
+        if editor.text != before:
+            draft.update()
+
+    def _back(self) -> None:
+        if self._launching:
+            # A submission cannot be taken back, and its answer must be seen.
+            if self._attempt and self._attempt.step != "submit":
+                self._launching.cancel()
+                self._launching, self._attempt.error = (
+                    None,
+                    LlviewError("Stopped; nothing was submitted"),
+                )
+        elif self._covered or self._side.attempt:
+            self._looking = False
+            self._look(None)
+        else:
+            draft = self._draft or self._start
+            if isinstance(draft, Draft) and draft.changed:
+                self._forget(draft)
+                DRAFTS.setdefault(self._monitor, []).insert(0, draft)
+                self.app.notify("What you typed is kept, and offered with the next new job.")
+            self.dismiss()
+
+    def _forget(self, draft: Draft) -> None:
+        DRAFTS[self._monitor] = [one for one in DRAFTS.get(self._monitor, ()) if one is not draft]
+
+    def _look(self, attempt: Attempt | None) -> None:
+        self._side.attempt, self._side.scrolled = attempt, 0
+
+    def _launch(self, draft: Draft, interactive: bool) -> None:
+        problems = dict(draft.problems)
+        if draft.config.script and not draft.config.commands.strip():
+            problems.pop("script", None)  # The file may be there by now.
+        if not (interactive or draft.config.script or draft.config.commands.strip()):
+            problems = draft.problems = {
+                "commands": "write what to run, or name a script"
+            } | problems
+        if problems:
+            self._looking = False
+            draft.go_to(next(one.key for one in draft.fields if one.key in problems))
+            return
+        self._attempt, self._looking = Attempt(), True
+        self._look(self._attempt)
+        self._launching = self.run_worker(self._carry_out(draft, self._attempt, interactive))
+
+    async def _carry_out(self, draft: Draft, attempt: Attempt, interactive: bool) -> None:
+        loop, config, seen, call = (
+            asyncio.get_running_loop(),
+            draft.config,
+            draft.text,
+            self._monitor.call,
+        )
+        notes: list[str] = []
+
+        def progress(step: pipeline.Step, text: str) -> None:
+            if step == "submit" and text:
+                notes.append(text)
+            loop.call_soon_threadsafe(attempt.note, step, text)
+
+        ticker = self.set_interval(0.1, self._show)
+        try:
+            plan = await call(
+                lambda cluster: pipeline.make_plan(cluster, config, progress, interactive)
+            )
+            if config.script:
+                draft.loaded = (draft.source, plan.filled.commands, "")
+                draft.update()
+                if seen not in (None, draft.text):
+                    raise LlviewError(
+                        f"{config.script} has changed", "Look at it, and submit again."
+                    )
+            if interactive:
+                await call(lambda cluster: pipeline.get_ready(cluster, plan, progress))
+                linger, greeting = (
+                    bool(plan.filled.commands.strip()),
+                    "Waiting for resources. Ctrl-C gives up.",
+                )
+                await lend_terminal(
+                    self.app, self._monitor, plan.submission, plan.folder, greeting, linger
+                )
+                self._attempt, self._looking = None, False
+                self._look(None)
+            else:
+                job_id = await call(lambda cluster: pipeline.carry_out(cluster, plan, progress))
+                await self._leave(draft, job_id, notes[-1:])
+                return
+        except LlviewError as error:
+            attempt.error = error
+        finally:
+            ticker.stop()
+        self._launching = None
+        self._show()
+
+    async def _leave(self, draft: Draft, job_id: str, notes: list[str]) -> None:
+        self._forget(draft)
+        # A login's question may still lie on top.
+        while not self.is_active:
+            await asyncio.sleep(0.05)
+        said = "\n".join(map(visible, [f"Submitted job {job_id}", *notes]))
+        self.app.notify(said, markup=False, timeout=12 if notes else 5)
+        self.app.call_later(self._submitted, job_id)
+        self.dismiss()
+
+    def _changed(self) -> None:
+        if draft := self._draft:
+            if draft.config.script and self._reading != draft.source:
+                self._reading = draft.source
+                self.run_worker(self._read_script(draft), group="script", exclusive=True)
+            if draft.current.key == "modules" and draft.modules is None:
+                draft.modules = ()
+                self.run_worker(self._list_modules(draft))
+        self._show()
+
+    async def _read_script(self, draft: Draft) -> None:
+        source = draft.source
+        await asyncio.sleep(_TYPING_PAUSE_SECONDS if draft.changed else 0)
+        try:
+            filled = await self._monitor.call(lambda cluster: with_text(cluster, source))
+            draft.loaded = (source, filled.commands, "")
+        except LlviewError as error:
+            draft.loaded = (source, "", str(error))
+        draft.update()
+        self._show()
+
+    async def _list_modules(self, draft: Draft) -> None:
+        try:
+            draft.modules = await self._monitor.call(available_modules)
+        except LlviewError:
+            return  # They can be typed all the same.
+        self._show()
+
+    @property
+    def _wide(self) -> bool:
+        return self.app.size.width >= _SIDE_BY_SIDE_FROM
+
+    @property
+    def _covered(self) -> bool:
+        return self._looking and not self._wide
+
+    def _show(self) -> None:
+        draft, side = self._draft, self._side
+        side.beside = self._wide and draft is not None
+        self._left.display, side.display = not self._covered, side.beside or self._covered
+        self._left.styles.width = (
+            min(96, max(78, self.app.size.width // 2)) if side.beside else "1fr"
+        )
+        if draft:
+            side.script = draft.preview or ""
+            side.absence = draft.problems.get("script", "Reading…") * (draft.preview is None)
+        name = f" · {draft.config.name}" if draft and draft.config.name else ""
+        self._banner.shown = (self._title + name, f"on {self._monitor.state.name}", *self._status())
+        self._keys.show(self._hints())
+        for view in (self._banner, self._fields, self._hint, side):
+            view.redraw()
+
+    def _status(self) -> tuple[str, str]:
+        draft, attempt = self._draft, self._attempt
+        if self._launching and attempt:
+            return f"{_DOING[attempt.step]}…", "accent"
+        if draft and draft.problems:
+            return f"✗ {plural(len(draft.problems), 'problem')}", "bad"
+        if attempt and attempt.error and self._side.attempt:
+            return f"✗ {attempt.step}", "bad"
+        return ("✓ ready", "good") if draft and (draft.text or "").strip() else ("", "")
+
+    def _hints(self) -> list[tuple[str, str]]:
+        if self._draft is None:
+            return [*[("r", "try again")] * self._failed, ("esc", "back")]
+        if self._launching:
+            return [("esc", "stop")] * bool(self._attempt and self._attempt.step != "submit")
+        submit = ("^r", "submit")
+        if self._covered:
+            return [submit, ("↑ ↓", "scroll"), ("esc", "back to the form")]
+        look = [("^l", "script" if self._side.attempt or not self._wide else "last launch")]
+        keys = [
+            submit,
+            *look * (not self._wide or bool(self._attempt)),
+            ("^t", "interactive"),
+            ("^o", "save"),
+        ]
+        keys += [("^x", "delete")] * bool(self._draft.config.name)
+        return [*keys, ("tab", "next"), ("esc", "back")]

@@ -1,0 +1,144 @@
+"""The form's heading, and the pane with the script or the progress of a launch."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from rich.cells import chop_cells
+from textual import events
+
+from llview_tui.base.errors import LlviewError
+from llview_tui.base.text import visible
+from llview_tui.launch.pipeline import BuildError, Step
+from llview_tui.widgets.lines import Line, Lines, wrap
+
+_TITLES = {"check": "Check", "stage": "Stage", "build": "Build", "submit": "Submit"}
+_LOG_LINES = 5000
+
+
+@dataclass
+class Attempt:
+    """One launch, as far as it has got."""
+
+    #: Each that has begun, with the last that it said.
+    steps: dict[Step, str] = field(default_factory=dict)
+    log: deque[str] = field(default_factory=lambda: deque(maxlen=_LOG_LINES))
+    error: LlviewError | None = None
+
+    def note(self, step: Step, text: str) -> None:
+        self.steps[step] = "" if step == "build" else text
+        if step == "build" and text:
+            self.log.append(text)
+
+    @property
+    def step(self) -> Step:
+        return next(reversed(self.steps), "check")
+
+
+class Banner(Lines):
+    DEFAULT_CSS = "Banner { height: 1; }"
+    BACKDROP = "band"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown = ("", "", "", "")
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        title, place, status, tone = self.shown
+        left = [self.span(" llview ", "accent", True), self.span(f" {title}", bold=True)]
+        return [
+            self.spread(
+                [*left, self.span(f" {place}", "dim")], [self.span(f" {status} ", tone)], width
+            )
+        ]
+
+
+class SideView(Lines):
+    DEFAULT_CSS = "SideView { width: 1fr; height: 1fr; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.script = ""
+        #: Why there is no script to show.
+        self.absence = ""
+        #: While it is set, it shows in place of the script.
+        self.attempt: Attempt | None = None
+        #: Whether the fields stand to its left.
+        self.beside = False
+        #: Lines from the script's start, or back from the log's end.
+        self.scrolled = 0
+
+    def scroll_lines(self, lines: int) -> None:
+        self.scrolled = max(0, self.scrolled + (-lines if self.attempt else lines))
+        self.redraw()
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self.scroll_lines(3)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self.scroll_lines(-3)
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        width = max(12, width - self.beside)
+        lines = (
+            self._progress(self.attempt, width, height)
+            if self.attempt
+            else self._script(width, height)
+        )
+        if not self.beside:
+            return lines
+        lines += [[]] * (height - len(lines))
+        return [[self.span("│" if y else "┬", "rule"), *line] for y, line in enumerate(lines)]
+
+    def _script(self, width: int, height: int) -> list[Line]:
+        title = [self.span("The script that is submitted", "dim")]
+        if self.absence:
+            return [self.rule(title, "", width), *self.centred([self.absence], width, height)]
+        texts = self.script.removesuffix("\n").split("\n")
+        self.scrolled = min(self.scrolled, len(texts) - 1)
+        lines: list[Line] = []
+        for number, text in enumerate(
+            texts[self.scrolled : self.scrolled + height], self.scrolled + 1
+        ):
+            directive = text[:1] == "#" and text[1:2] not in " !#"
+            tone = "accent" if directive else "dim" if text.lstrip().startswith("#") else ""
+            parts = chop_cells(visible(text[: width * height].expandtabs(4)), width - 6) or [""]
+            for at, part in enumerate(parts):
+                lines.append(
+                    [self.span(f"{'' if at else number:>4} ", "rule"), self.span(part, tone)]
+                )
+        note = f"{len(texts):,} lines; pgup pgdn" if len(lines) >= height or self.scrolled else ""
+        return [self.rule(title, note, width), *lines]
+
+    def _progress(self, attempt: Attempt, width: int, height: int) -> list[Line]:
+        lines = [self.rule([self.span("Launch", "accent", True)], "", width)]
+        for step, text in attempt.steps.items():
+            mark, tone = "✓", "good"
+            if step == attempt.step:
+                mark, tone = ("✗", "bad") if attempt.error else ("›", "accent")
+            lines.append(
+                [self.span(f" {mark} {_TITLES[step]:8}", tone, True), self.span(text, "dim")]
+            )
+        if attempt.error:
+            said = wrap(str(attempt.error), width - 3)
+            lines += [[], *([self.span(" ▌", "bad"), self.span(part, "bad")] for part in said)]
+            lines += self._problems(attempt.error, width, (height - len(lines)) * 2 // 3)
+        if attempt.log:
+            room = max(1, height - len(lines) - 2)
+            self.scrolled = min(self.scrolled, max(0, len(attempt.log) - room))
+            end = len(attempt.log) - self.scrolled
+            note = "pgup pgdn" if len(attempt.log) > room else ""
+            lines += [[], self.rule([self.span("The build's output", "dim")], note, width)]
+            lines += [[self.span(f" {attempt.log[at]}")] for at in range(max(0, end - room), end)]
+        return lines
+
+    def _problems(self, error: LlviewError, width: int, room: int) -> list[Line]:
+        problems = error.built.problems if isinstance(error, BuildError) else []
+        lines: list[Line] = []
+        for at, one in enumerate(sorted(problems, key=lambda one: one.severity != "error")):
+            parts = wrap(str(one), width - 4, 2)
+            if len(lines) + len(parts) >= room:
+                return [*lines, [self.span(f"   and {len(problems) - at:,} more", "dim")]]
+            tone = "" if one.severity == "error" else "warn"
+            lines += [[self.span(f"   {part}", tone)] for part in parts]
+        return lines
