@@ -176,7 +176,7 @@ class LogView(Lines):
 
     @property
     def _width(self) -> int:
-        return max(2, self.size.width - 2)
+        return max(2, self.size.width - (1 if self.wrapping else 2))
 
     @property
     def _height(self) -> int:

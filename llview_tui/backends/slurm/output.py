@@ -24,6 +24,9 @@ _FIELDS = (
 )
 _HEADER = re.compile(rb"(?m)^JOBID(\x1d\w+\x1d)")
 _UNSET = ("", "(null)", "N/A")
+#: What is kept must be valid text, so a path's stray bytes travel as private-use characters.
+_STORABLE = {0xDC00 + byte: 0x10FE00 + byte for byte in range(128, 256)}
+_RESTORED = {stored: stray for stray, stored in _STORABLE.items()}
 
 
 class _Listed(NamedTuple):
@@ -61,7 +64,9 @@ class SlurmOutputs(Outputs):
 
     async def patterns(self) -> dict[str, JobFiles]:
         rows = await self._list("my files", "--me")
-        found = {row.label.partition("_")[0]: row.files for row in paced(rows)}
+        found = {
+            row.label.partition("_")[0]: _translated(row.files, _STORABLE) for row in paced(rows)
+        }
         # A component may name files, but only the first one's are ever made.
         return {
             origin: found.get(re.sub(r"\+.*", "+0", origin), files)
@@ -69,6 +74,7 @@ class SlurmOutputs(Outputs):
         }
 
     async def files(self, job: Job, kept: JobFiles | None) -> JobFiles:
+        kept = kept and _translated(kept, _RESTORED)
         number = job.het_id or job_number(job)
         # A task gets a number of its own when it leaves the range in which it waits.
         in_range = job.array is not None and job.started is None and number == job.family
@@ -140,6 +146,10 @@ class SlurmOutputs(Outputs):
         argv = ["squeue", "--all", "--states=all", selection, f"--Format={columns}"]
         answer = await self._backend.ask(question, argv)
         return parsed("squeue", lambda: list(_parse(answer.output)))
+
+
+def _translated(files: JobFiles, table: dict[int, int]) -> JobFiles:
+    return JobFiles(*(one if one.isascii() else one.translate(table) for one in files))
 
 
 def _parse(output: bytes) -> Iterator[_Listed]:

@@ -12,6 +12,7 @@ from llview_tui.base.errors import LlviewError, LoginError, SchedulerError, Tran
 from llview_tui.model.elements import Job
 from llview_tui.model.outcome import is_over
 from llview_tui.model.output import search_pattern
+from llview_tui.model.status import JobStatus
 from llview_tui.monitor.lookup import job_files
 from llview_tui.monitor.output.file import (
     MB,
@@ -102,7 +103,7 @@ class _Watch:
             self._tell(sentence)
 
     async def until_started(self) -> None:
-        while not has_run(self.job):
+        while not has_run(self.job) or (self._follow and self.job.status is JobStatus.PENDING):
             if self.job.finished or not self._follow:
                 raise LlviewError(not_run(self.job), "" if self.ended else "Follow it, to wait.")
             if self.ended:

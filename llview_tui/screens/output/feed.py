@@ -10,7 +10,7 @@ from typing import TypeVar
 from textual.worker import Worker
 
 from llview_tui.backends.source import Cluster
-from llview_tui.base.errors import LlviewError, TransportError
+from llview_tui.base.errors import LlviewError, SchedulerError, TransportError
 from llview_tui.model.elements import Job, JobFiles
 from llview_tui.model.outcome import is_over
 from llview_tui.model.output import Excerpt
@@ -160,7 +160,8 @@ class Feed:
                 "It may have been moved, or be on a disk that only the job's node has.",
             ]
         if problem:
-            return ["No output to show", str(problem)]
+            again = "r tries again." if isinstance(problem, SchedulerError) else ""
+            return ["No output to show", str(problem), again]
         if not self._loaded:
             return ["", "Reading…"]
         return ["The file is empty" if is_over(job) else "Nothing printed yet", self.path]
@@ -241,7 +242,7 @@ class Feed:
 
 def _run(monitor: BackgroundMonitor | None, job: Job | None) -> object:
     """What decides a job's files."""
-    return job and (monitor, job.key, job.id, has_run(job))
+    return job and (monitor, job.key, job.id, has_run(job), job.started is None)
 
 
 async def _reading(path: str, cluster: Cluster) -> tuple[Window, Pace]:

@@ -6,7 +6,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
 
-from llview_tui.base.text import one_line
 from llview_tui.base.units import format_size
 from llview_tui.model.address import with_tasks
 from llview_tui.model.elements import Job
@@ -72,6 +71,9 @@ class OutputScreen(Screen[None]):
         self._bar.display = False
         self._wanted = ""
         self._searching = False
+        #: What the last search has to say, for as long as its text and the place stay the same.
+        self._missed = ""
+        self._missed_at: object = None
 
     def compose(self) -> ComposeResult:
         yield from (self._header, self._notice, self._view, self._bar, self._hints)
@@ -191,14 +193,17 @@ class OutputScreen(Screen[None]):
             return window.excerpt
 
         await self._feed.load(search)
-        self.app.clear_notifications()
         if found is None:
             self._feed.requests.clear()
-            where = "above" if backwards else "below"
-            other = "n looks below" if backwards else "N looks above"
-            self.notify(f"No {one_line(text, 40)!r} {where}. {other}.", markup=False, timeout=4)
+            self._missed = "no match above" if backwards else "no match below"
+            self._missed_at = self._place
         else:
             self._view.to_match(found)
+
+    @property
+    def _place(self) -> object:
+        view = self._view
+        return self._wanted, view.found, view.following or view.top_offset
 
     def _look(self) -> None:
         jobs, job = self._monitor.state.snapshot.jobs, self._job
@@ -216,6 +221,10 @@ class OutputScreen(Screen[None]):
         if size and not view.following:
             place = f"{min(100, view.bottom_offset * 100 // size)}% of {place}"
         state, tone = feed.state, {"following": "good", "stale": "bad"}.get(feed.state, "dim")
+        if self._missed and self._missed_at == self._place:
+            state, tone = self._missed, "warn"
+        else:
+            self._missed = ""
         if feed.requests:
             state, tone = "searching…" if self._searching else "reading…", "warn"
         self._header.show(LogHeading(self._job, feed.stream, feed.path, place, state, tone))
