@@ -14,7 +14,7 @@ from llview_tui.cli.targets import JobId, targets
 from llview_tui.model.address import Address
 from llview_tui.model.elements import Job
 from llview_tui.model.status import JobStatus
-from llview_tui.monitor.why import Explanation, explain, list_jobs
+from llview_tui.monitor.why import Explanation, explain_all
 
 _KEYS = (
     *("cluster", "id", "name", "status", "reason", "sentence", "queue", "rank", "waiting"),
@@ -42,9 +42,8 @@ async def _explain(
 ) -> tuple[str, list[tuple[Job, Explanation]]]:
     async with targets([address], options) as (target,):
         waiting = [job for job in target.jobs if job.status is JobStatus.PENDING]
-        snapshot = await list_jobs(target.cluster) if waiting else None
         jobs = waiting or target.jobs
-        return target.name, [(job, await explain(target.cluster, job, snapshot)) for job in jobs]
+        return target.name, list(zip(jobs, await explain_all(target.cluster, jobs), strict=True))
 
 
 def _paragraph(job: Job, explanation: Explanation) -> str:

@@ -1,9 +1,11 @@
 """Why a job waits, where it stands in its queue, and when it may start."""
 
 import time
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain
 
 from llview_tui.backends.abilities.reasons import Reasons
 from llview_tui.backends.source import Cluster
@@ -11,8 +13,12 @@ from llview_tui.base.pacing import paced
 from llview_tui.base.prose import clock_time, ordinal
 from llview_tui.base.units import format_duration
 from llview_tui.model.elements import Job
+from llview_tui.model.idset import IdSet
 from llview_tui.model.snapshot import Snapshot, by_key
 from llview_tui.model.status import JobStatus
+
+#: The queues that a job waits in, and its owner and reason if it cannot start.
+_Group = tuple[tuple[str, ...], tuple[str, str | None] | None]
 
 
 @dataclass(frozen=True)
@@ -32,24 +38,39 @@ class Explanation:
 
 
 async def explain(cluster: Cluster, job: Job, snapshot: Snapshot | None = None) -> Explanation:
-    if job.status is not JobStatus.PENDING:
-        return Explanation(_doing(job))
-    snapshot = snapshot or await list_jobs(cluster)
+    return (await explain_all(cluster, [job], snapshot))[0]
+
+
+async def explain_all(
+    cluster: Cluster, jobs: Sequence[Job], snapshot: Snapshot | None = None
+) -> list[Explanation]:
+    """The queue is gone through once, however many rows an array has."""
+    waiting = [job for job in jobs if job.status is JobStatus.PENDING]
+    if not waiting:
+        return [Explanation(_doing(job)) for job in jobs]
+    listed = snapshot or await list_jobs(cluster)
     reasons = cluster.use(Reasons) if Reasons.name in cluster.abilities else None
-    sentence = (reasons and await reasons.sentence(job, snapshot)) or _bare(job)
     can_start = reasons.can_start if reasons else _has_priority
-    queue, rank, waiting = _standing(job, snapshot, can_start)
-    # A saved listing's estimate is of its own time, and so cannot be set against the clock.
-    now = time.time()
-    due = job.due if job.due and (job.due > now or not cluster.backend.live) else None
-    place = ""
-    if rank and waiting:
-        verb = "It is" if can_start(job) else "By priority it would be"
-        hidden = snapshot.machine and snapshot.machine.hides_jobs
-        place = f"{verb} {ordinal(rank)} of {waiting:,} waiting" + f" in {queue}" * bool(queue)
-        place += " that you can see (the site hides other users' jobs)" if hidden else ""
-    outlook = "; ".join(filter(None, [place, _estimate(due, now)]))
-    return Explanation(sentence, f"{outlook[0].upper()}{outlook[1:]}.", rank, waiting, queue, due)
+    line = _Line(waiting, listed, can_start)
+
+    async def explain_wait(job: Job) -> Explanation:
+        sentence = (reasons and await reasons.sentence(job, listed)) or _bare(job)
+        queue, rank, among = line.place_of(job)
+        now, place = time.time(), ""
+        # An estimate that has passed is none, except in a saved listing.
+        due = job.due if job.due and (job.due > now or not cluster.backend.live) else None
+        if rank:
+            verb = "It is" if can_start(job) else "By priority it would be"
+            place = f"{verb} {ordinal(rank)} of {among:,} waiting" + f" in {queue}" * bool(queue)
+            if listed.machine and listed.machine.hides_jobs:
+                place += " that you can see (the site hides other users' jobs)"
+        outlook = f"{place}; the" if place else "The"
+        return Explanation(sentence, f"{outlook} {_estimate(due, now)}.", rank, among, queue, due)
+
+    return [
+        await explain_wait(job) if job.status is JobStatus.PENDING else Explanation(_doing(job))
+        for job in jobs
+    ]
 
 
 async def list_jobs(cluster: Cluster) -> Snapshot:
@@ -62,43 +83,64 @@ def _has_priority(job: Job) -> bool:
     return job.priority != 0
 
 
-def _standing(
-    job: Job, snapshot: Snapshot, can_start: Callable[[Job], bool]
-) -> tuple[str | None, int | None, int | None]:
-    """The queue, the rank in it, and of how many."""
-    queues = job.queues or ("",)
-    if not (priority := job.priority):
-        return queues[0] or None, None, None
-    # By the queues that they wait in, of which there are few combinations.
-    ahead, behind = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
-    for other in paced(snapshot.jobs.values(), 1000):
-        if other.status is not JobStatus.PENDING or not other.priority or other.key == job.key:
-            continue
-        # The owner's other jobs behind the same obstacle will be let through along with it.
-        if can_start(other) or (other.reason == job.reason and other.user == job.user):
-            first = other.priority > priority or (
-                other.priority == priority and other.serial < job.serial
-            )
-            (ahead if first else behind)[other.queues] += other.tasks
+def _turn(job: Job) -> tuple[int, int]:
+    return -(job.priority or 0), job.serial
 
-    def tasks(counts: Counter[tuple[str, ...]], queue: str) -> int:
-        return sum(count for names, count in counts.items() if queue in (names or ("",)))
 
-    queue = min(queues, key=lambda name: tasks(ahead, name))
-    before, own = tasks(ahead, queue), job.tasks
-    # Some tasks of a row stand behind its earlier ones.
-    if job.array and (row := snapshot.jobs.get(job.key)) and row.array and row.array.tasks:
-        start = next(iter(job.array.tasks))
-        earlier = sum(max(0, min(stop, start) - first) for first, stop in row.array.tasks.spans())
-        return queue or None, before + earlier + 1, before + row.tasks + tasks(behind, queue)
-    return queue or None, before + 1, before + own + tasks(behind, queue)
+class _Line:
+    """Counts the tasks that wait ahead of each of some jobs.
+
+    One that cannot start is passed over, except by its owner's jobs behind the same obstacle.
+    """
+
+    def __init__(
+        self, jobs: Sequence[Job], snapshot: Snapshot, can_start: Callable[[Job], bool]
+    ) -> None:
+        self._rows = {job.key: _whole_row(job, snapshot) for job in jobs}
+        self._turns = turns = sorted(map(_turn, self._rows.values()))
+        obstacles = {(job.user, job.reason) for job in jobs}
+        # By queues and obstacle, the tasks between one of our turns and the next.
+        counts: dict[_Group, list[int]] = defaultdict(lambda: [0] * (len(turns) + 1))
+        others = (one for one in paced(snapshot.jobs.values(), 500) if one.key not in self._rows)
+        for job in chain(self._rows.values(), others):
+            if job.priority and job.status is JobStatus.PENDING:
+                obstacle = None if can_start(job) else (job.user, job.reason)
+                if obstacle is None or obstacle in obstacles:
+                    counts[job.queues, obstacle][bisect_right(turns, _turn(job))] += job.tasks
+        self._totals = {group: list(accumulate(between)) for group, between in counts.items()}
+
+    def place_of(self, job: Job) -> tuple[str | None, int | None, int | None]:
+        """The queue, the rank in it, and of how many."""
+        if not job.priority:
+            return next(iter(job.queues), None), None, None
+        row = self._rows[job.key]
+        turn = bisect_left(self._turns, _turn(row))
+        queue = min(job.queues or (None,), key=lambda name: self._count(job, name, turn))
+        rank = self._count(job, queue, turn) + 1
+        if job.array and row.array:
+            first = next(iter(job.array.tasks), 0)
+            rank += len(row.array.tasks & IdSet.from_spans([(0, first)]))
+        return queue, rank, self._count(job, queue, -1)
+
+    def _count(self, job: Job, queue: str | None, turn: int) -> int:
+        return sum(
+            totals[turn]
+            for (queues, obstacle), totals in self._totals.items()
+            if queue in (queues or (None,)) and obstacle in (None, (job.user, job.reason))
+        )
+
+
+def _whole_row(job: Job, snapshot: Snapshot) -> Job:
+    """An address may name only some tasks of a row, which wait behind its earlier ones."""
+    row = snapshot.jobs.get(job.key)
+    return replace(job, array=row.array) if row and row.tasks > job.tasks else job
 
 
 def _estimate(due: int | None, now: float) -> str:
     if due is None:
-        return "the scheduler has no estimate of its start"
+        return "scheduler has no estimate of its start"
     wait = f", in about {format_duration(due - now)}" if due > now else ""
-    return f"the scheduler expects it to start at {clock_time(due, now)}{wait}"
+    return f"scheduler expects it to start at {clock_time(due, now)}{wait}"
 
 
 def _bare(job: Job) -> str:

@@ -53,7 +53,7 @@ class ProcessesPane(JobPane):
     def reload(self) -> None:
         if not (self._shown and (key := self._key())) or self._obstacle():
             return
-        look = self._looks[key] = self._looks.pop(key, None) or _Look()
+        look = self._looks[key] = self._looks.pop(key, _Look())
         if len(self._looks) > _MOST_KEPT:
             del self._looks[next(iter(self._looks))]
         if not look.under_way:
@@ -77,7 +77,8 @@ class ProcessesPane(JobPane):
         return (self._shown[0], self._shown[1].key) if self._shown else None
 
     def _look(self) -> _Look:
-        return (key := self._key()) and self._looks.get(key) or _Look()
+        key = self._key()
+        return self._looks.get(key, _Look()) if key else _Look()
 
     def _obstacle(self) -> str:
         if self._shown is None:

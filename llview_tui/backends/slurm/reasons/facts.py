@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from llview_tui.backends.slurm import scontrol
+from llview_tui.backends.slurm import reservations, scontrol
 from llview_tui.backends.slurm.backend import SlurmBackend, parsed
 from llview_tui.backends.slurm.jobs import job_number
 from llview_tui.backends.slurm.reasons import assoc_mgr
@@ -14,10 +14,11 @@ from llview_tui.backends.slurm.records import Record, records
 from llview_tui.base.errors import LlviewError, SchedulerError
 from llview_tui.base.text import decode
 from llview_tui.model.elements import Job, Node
+from llview_tui.model.reservations import Reservation
 
 T = TypeVar("T")
 
-KEPT_SECONDS = 60
+_KEPT_SECONDS = 60
 
 
 class Facts:
@@ -40,8 +41,8 @@ class Facts:
         known = await self._named("partitions", "PartitionName")
         return [known[name] for name in job.queues if name in known]
 
-    async def reservations(self) -> dict[str, Record]:
-        return await self._named("reservations", "ReservationName")
+    async def reservations(self) -> tuple[Reservation, ...]:
+        return await self._show(["reservations"], reservations.parse)
 
     async def licences(self) -> dict[str, Record]:
         return await self._named("licenses", "LicenseName")
@@ -51,15 +52,12 @@ class Facts:
 
     async def request(self, job: Job) -> Record:
         """The job's record from after its name, which could imitate any key."""
-        number = job_number(job)
-
-        def parse(text: str) -> Record:
-            start = f"(?m)^JobId={number} [^\n]*?JobName={re.escape(job.name)}"
-            if not (found := re.search(start, text)):
-                raise SchedulerError(f"scontrol does not show job {job.id}")
-            return Record(f" {found[0].partition('JobName=')[0]}{_line(text, found.end())}")
-
-        return await self._show(["job", number], parse)
+        # One call serves all the tasks of an array.
+        shown = await self._show(["job", job.origin if job.array else job_number(job)], _by_number)
+        head, _, rest = shown.get(job_number(job), "").partition(" JobName=")
+        if not (head and rest.startswith(job.name)):
+            raise SchedulerError(f"scontrol does not show job {job.id}")
+        return Record(f" {head}" + rest.removeprefix(job.name).partition("\n")[0] + " ")
 
     async def _named(self, what: str, key: str) -> dict[str, Record]:
         def parse(text: str) -> dict[str, Record]:
@@ -70,8 +68,8 @@ class Facts:
 
     async def _show(self, what: list[str], parse: Callable[[str], T]) -> T:
         question, now = " ".join(what), time.monotonic()
-        if question not in self._kept or now - self._kept[question][0] > KEPT_SECONDS:
-            self._kept = {k: v for k, v in self._kept.items() if now - v[0] <= KEPT_SECONDS}
+        if question not in self._kept or now - self._kept[question][0] > _KEPT_SECONDS:
+            self._kept = {k: v for k, v in self._kept.items() if now - v[0] <= _KEPT_SECONDS}
             self._kept[question] = now, asyncio.create_task(self._ask(what, parse))
         # The cursor may move on, and the next job may need the same answer.
         answer: T | str = await asyncio.shield(self._kept[question][1])
@@ -81,9 +79,9 @@ class Facts:
 
     async def _ask(self, what: list[str], parse: Callable[[str], T]) -> T | str:
         """The answer, or why there is none. An exception would keep its callers' jobs alive."""
-        argv = ["scontrol", "--all", "--details", "--oneliner", "show", *what]
-        # The backend's listings of nodes and partitions are the same calls, and share a turn.
-        question = what[0] if what[0] in ("nodes", "partitions") else f"why {what}"
+        # Other listings make the very same calls, and share a turn under a site's limit.
+        options = ["--all", "--details"] if what[0] in ("nodes", "partitions") else []
+        argv, question = ["scontrol", *options, "--oneliner", "show", *what], " ".join(what)
         try:
             text = decode((await self._backend.ask(question, argv)).output)
             return parsed("scontrol", lambda: parse(text))
@@ -91,5 +89,6 @@ class Facts:
             return error.cause
 
 
-def _line(text: str, start: int) -> str:
-    return text[start:].partition("\n")[0] + " "
+def _by_number(text: str) -> dict[str, str]:
+    parts = re.split("(?m)^(?=JobId=[0-9]+ )", text)
+    return {part[6:].partition(" ")[0]: part for part in reversed(parts)}

@@ -8,7 +8,6 @@ from llview_tui.backends.slurm import values
 from llview_tui.backends.slurm.reasons import dependencies, limits, partitions
 from llview_tui.backends.slurm.reasons.codes import code_of, limit_named, meaning_of
 from llview_tui.backends.slurm.reasons.facts import Facts
-from llview_tui.backends.slurm.records import Record
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.prose import clock_time, listed
 from llview_tui.base.text import plural
@@ -100,23 +99,17 @@ async def _licences(job: Job, snapshot: Snapshot, facts: Facts) -> str:
     return f"It waits for {listed(texts, 'or' if '|' in wanted else 'and')}" if texts else ""
 
 
-def _period(reservation: Record) -> tuple[int, int]:
-    start, end = (values.moment(reservation[key]) or 0 for key in ("StartTime", "EndTime"))
-    return start, end
-
-
 async def _reservation(job: Job, snapshot: Snapshot, facts: Facts) -> str:
-    names, known = (
-        values.words((await facts.request(job))["Reservation"]),
-        await facts.reservations(),
-    )
+    wanted = values.words((await facts.request(job)).phrase("Reservation"))
+    starts = {one.name: one.start for one in await facts.reservations()}
     texts = []
-    for name in names:
-        start = _period(known[name])[0] if name in known else 0
-        state = (
-            f"begins at {_at(start)}" if start > time.time() else "has begun but cannot take it now"
-        )
-        texts.append(f"reservation {name}" + f", which {state}" * bool(start))
+    for name in wanted:
+        text = f"reservation {name}"
+        if name in starts and starts[name] > time.time():
+            text += f", which begins at {_at(starts[name])}"
+        elif name in starts:
+            text += ", which has begun but cannot take it now"
+        texts.append(text)
     return f"It waits for {listed(texts, 'or')}" if texts else ""
 
 
@@ -131,22 +124,23 @@ async def _maintenance(job: Job, snapshot: Snapshot, facts: Facts) -> str:
     usable = set().union(*(_hosts(one["Nodes"]) for one in await facts.partitions(job)))
     now, limit = time.time(), job.time_limit_seconds
     in_the_way = [
-        (*_period(one), name)
-        for name, one in (await facts.reservations()).items()
-        if "MAINT" in one["Flags"].split(",")
-        and _period(one)[1] > now
-        and usable & _hosts(one["Nodes"])
+        one
+        for one in await facts.reservations()
+        if one.maintenance and (one.end is None or one.end > now) and usable & _hosts(one.nodes)
     ]
     if not in_the_way:
         return ""
-    start, end, name = min(in_the_way)
+    first = min(in_the_way, key=lambda one: one.start)
+    start, until = first.start, f" until {_at(first.end)}" if first.end else ""
     if start <= now:
-        return f"Its nodes are under maintenance (reservation {name}) until {_at(end)}"
-    text = f"Maintenance (reservation {name}) lasts from {_at(start)} to {_at(end)}"
+        return f"Its nodes are under maintenance (reservation {first.name}){until}"
+    text = f"Maintenance (reservation {first.name}) lasts from {_at(start)}{until}"
     if limit is not None and now + limit <= start:
         return f"{text}, and it cannot get its nodes early enough to end before then"
     needs = "no time limit" if limit is None else f"its time limit of {format_duration(limit)}"
-    return f"{text}. With {needs} it would not end in the {format_duration(start - now)} until then"
+    return (
+        f"{text}. With {needs} it would not end in the {format_duration(start - now)} that remain"
+    )
 
 
 async def _unavailable(job: Job, snapshot: Snapshot, facts: Facts) -> str:
