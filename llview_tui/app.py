@@ -7,6 +7,7 @@ import signal
 import time
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from textual import events
@@ -28,17 +29,19 @@ from llview_tui.model.snapshot import Snapshot
 from llview_tui.monitor.background import BackgroundMonitor
 from llview_tui.monitor.state import State
 from llview_tui.screens import keys, pages, status
+from llview_tui.screens.announcer import Announcer
 from llview_tui.screens.jobs import JobsTab
 from llview_tui.screens.session import Session
 from llview_tui.screens.tab import Tab, drained
 from llview_tui.widgets.ascii import AsciiFilter
-from llview_tui.widgets.bars import Header, Heading, KeyHints, Notice, UsageLine
+from llview_tui.widgets.bars import Header, KeyHints, Notice, UsageLine
 from llview_tui.widgets.latest import Latest
 from llview_tui.widgets.look import THEMES
 
 if TYPE_CHECKING:
     from llview_tui.screens.document.tab import DocumentTab
     from llview_tui.screens.nodes import NodesTab
+    from llview_tui.screens.queues import QueuesTab
     from llview_tui.screens.replay import ReplayBar
 
 _PRESSES = (events.Key, events.MouseDown, events.MouseScrollDown, events.MouseScrollUp)
@@ -58,7 +61,9 @@ class LlviewApp(App[None]):
     BINDINGS = [
         Binding("1", "show_tab(0)", "Jobs", priority=True),
         Binding("2", "show_tab(1)", "Nodes", priority=True),
-        Binding("3", "show_tab(2)", "A document's overview", priority=True),
+        Binding("3", "show_tab(2)", "Queues, or a document's overview", priority=True),
+        Binding("4", "show_tab(3)", "A document's queues", priority=True),
+        Binding("0", "next_cluster", "The next cluster", priority=True),
         Binding("r", "refresh_now", "Refresh now", priority=True),
         Binding(
             "p", "toggle_polling", "Polling off or on; play or stop a recording", priority=True
@@ -84,14 +89,16 @@ class LlviewApp(App[None]):
 
     def __init__(
         self,
-        monitor: BackgroundMonitor,
+        monitors: Sequence[BackgroundMonitor],
         appearance: Appearance | None = None,
         only_mine: bool = False,
         warnings: Sequence[str] = (),
+        all_users: bool = False,
     ) -> None:
         super().__init__()
         appearance = appearance or Appearance()
-        self.session = Session(monitor, self._warn)
+        self.session = Session(list(monitors), self._warn, all_users=all_users)
+        self._announcer = Announcer(self, self.session)
         self.animation_level = "none"
         for theme in THEMES.values():
             self.register_theme(theme)
@@ -104,9 +111,10 @@ class LlviewApp(App[None]):
         self._usage, self._hints = UsageLine(), KeyHints()
         self.jobs = JobsTab(self.session, only_mine)
         self.nodes: NodesTab | None = None
+        self.queues: QueuesTab | None = None
         self.document: DocumentTab | None = None
         self.tab: Tab = self.jobs
-        self._pages: Sequence[pages.Page] = (pages.JOBS, pages.NODES)
+        self._pages: Sequence[pages.Page] = pages.OF_A_CLUSTER
         self._page = 0
         self._has_document = False
         self._timeline: ReplayBar | None = None
@@ -139,19 +147,21 @@ class LlviewApp(App[None]):
 
     def compose(self) -> ComposeResult:
         # Drawing "loading" just before the rows would flicker, and delay them.
-        self.session.monitor.wait_for_answer(_FIRST_ANSWER_SECONDS)
+        self.session.monitors[0].wait_for_answer(_FIRST_ANSWER_SECONDS)
         yield from (self._header, self._notice, self._usage, self.jobs, self._hints)
 
     async def on_mount(self) -> None:
         self.jobs.take_focus()
-        self.session.monitor.attach(partial(self.call_later, self._update), self._ask)
+        for monitor in self.session.monitors:
+            monitor.attach(partial(self.call_later, self._update), self._ask)
         self.set_interval(_TICK_SECONDS, partial(self.call_later, self._update))
         self.set_interval(5, pacing.collect_garbage_if_idle)
         await self._update()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, _PRESSES) and not event.is_forwarded:
-            self.session.monitor.key_pressed(time.time())
+            for monitor in self.session.monitors:
+                monitor.key_pressed(time.time())
             if not self.tab.typing:
                 await self.tab.catch_up()
         await super().on_event(event)
@@ -174,7 +184,18 @@ class LlviewApp(App[None]):
     def _applies(self, binding: Binding) -> bool:
         if binding.action.startswith("replay"):
             return self.session.monitor.state.replay is not None
-        return binding.action != "show_tab(2)" or len(self._pages) > 2
+        if binding.action.startswith("show_tab"):
+            return int(binding.key) <= len(self._pages)
+        if binding.action == "next_cluster":
+            return self.session.several
+        return self.tab.offers(binding.action.partition("(")[0])
+
+    async def action_next_cluster(self) -> None:
+        session = self.session
+        if session.several:
+            session.current, session.selection = (session.current + 1) % len(session.monitors), None
+            await self._update()
+            self.tab.shown()
 
     async def action_show_tab(self, index: int) -> None:
         if index < len(self._pages):
@@ -211,6 +232,13 @@ class LlviewApp(App[None]):
                 self.nodes = NodesTab(self.session)
                 await self.mount(self.nodes, after=self.jobs)
             return self.nodes
+        if page == pages.QUEUES:
+            if self.queues is None:
+                from llview_tui.screens.queues import QueuesTab
+
+                self.queues = QueuesTab(self.session)
+                await self.mount(self.queues, after=self.jobs)
+            return self.queues
         return self.jobs
 
     def action_replay(self, move: str, amount: int) -> None:
@@ -218,7 +246,9 @@ class LlviewApp(App[None]):
             self._timeline.steer(move, amount)
 
     def action_refresh_now(self) -> None:
-        wait, state = self.session.monitor.refresh() - time.time(), self.session.monitor.state
+        turns = [monitor.refresh() for monitor in self.session.monitors]
+        wait, state = turns[self.session.current] - time.time(), self.session.monitor.state
+        self.tab.reload()
         if (limit := state.config.limits.min_interval_seconds) and wait > 2:
             self.notify(
                 f"The site allows a refresh every {limit:g} s. The next is in {wait:.0f} s."
@@ -228,7 +258,9 @@ class LlviewApp(App[None]):
         if self.session.monitor.state.replay:
             self.action_replay("play", 0)
         else:
-            self.session.monitor.set_paused(not self.session.monitor.state.paused)
+            paused = not self.session.monitor.state.paused
+            for monitor in self.session.monitors:
+                monitor.set_paused(paused)
 
     def action_toggle_theme(self) -> None:
         name = "light" if self.current_theme.dark else "dark"
@@ -239,7 +271,7 @@ class LlviewApp(App[None]):
         from llview_tui.screens.dialogs import HelpDialog
 
         sections = {
-            "This tab": keys.describe_keys(*self.tab.key_owners()),
+            "This tab": keys.describe_keys(*self.tab.key_owners(), only=self._applies),
             "Everywhere": keys.describe_keys(LlviewApp, only=self._applies),
             "Filters": [*keys.FILTER_HELP, ("Fields", " ".join(f.name for f in self.tab.fields()))],
         }
@@ -261,6 +293,9 @@ class LlviewApp(App[None]):
     def on_tab_hints_changed(self) -> None:
         self._hints.show(self.tab.hints())
 
+    async def on_tab_changed(self) -> None:
+        await self._update()
+
     async def on_tab_page_wanted(self, event: Tab.PageWanted) -> None:
         await self.action_show_tab(event.index)
 
@@ -274,24 +309,25 @@ class LlviewApp(App[None]):
         await self._follow_pages(state)
         await self._follow_replay(state)
         titles = tuple(page.title for page in self._pages)
-        self._header.show(
-            Heading(status.places(state), titles, self._page, *status.ages(state, now))
-        )
-        self._notice.show(status.notice(state))
-        self._hints.show(self.tab.hints())
-        for tab in filter(
-            None, (self.jobs if pages.JOBS in self._pages else None, self.nodes, self.document)
-        ):
+        self._header.show(status.heading(self.session, titles, self._page, now))
+        self._notice.show(self.tab.notice() or status.notices(self.session))
+        jobs = self.jobs if pages.JOBS in self._pages else None
+        for tab in filter(None, (jobs, self.nodes, self.queues, self.document)):
             tab.update(state)
-        if state.jobs_taken is not None and state.snapshot is not self._summarised:
+        self._hints.show(self.tab.hints())
+        if state.snapshot is not self._summarised:
             self._summarised = state.snapshot
             self._summariser.request(lambda: UsageLine.condensed(status.summary(state)))
-        for warning in (*self._warnings, *status.warnings(state)):
+        for warning in chain(self._warnings, *map(status.warnings, self.session.states)):
             self._warn(warning)
-        self._offer_sources(state)
+        self._announcer.announce()
+        if not self.session.several:
+            self._offer_sources(state)
 
     async def _follow_pages(self, state: State) -> None:
         """A document has its own tabs, and its next version may have others."""
+        if self.session.several:
+            return
         earlier, self._pages = self._pages[self._page], pages.pages(state)
         index = min(self._page, len(self._pages) - 1)
         if state.edition and not self._has_document:
@@ -331,7 +367,7 @@ class LlviewApp(App[None]):
         if source:
             self._trying_source = True
             self.session.monitor.stop()
-            self.session.monitor = BackgroundMonitor(source)
+            self.session.monitors[0] = BackgroundMonitor(source)
             self.session.monitor.attach(partial(self.call_later, self._update), self._ask)
 
     async def _ask(self, question: Question) -> str | None:

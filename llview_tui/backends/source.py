@@ -16,7 +16,10 @@ from llview_tui.base.errors import ConfigError, NoSchedulerError, NotOfferedErro
 from llview_tui.model import hostlist
 
 #: A simulation can be asked as often as is pleasant to watch.
-_DEMO_SETTINGS: Settings = {"polling": {"mine_seconds": 3, "cluster_seconds": 3}}
+_DEMO_SETTINGS: Settings = {
+    "polling": {"mine_seconds": 3, "cluster_seconds": 3},
+    "notices": {"bell": False, "command": ""},
+}
 
 
 @dataclass(frozen=True)

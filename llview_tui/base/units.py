@@ -74,5 +74,11 @@ def format_time(epoch: float) -> str:
     return datetime.fromtimestamp(epoch).strftime("%Y-%m-%d %H:%M")
 
 
+def brief_time(epoch: float) -> str:
+    """Without the year if it is this one, and without the century otherwise."""
+    text = format_time(epoch)
+    return text[5:] if text.startswith(f"{datetime.now().year}-") else text[2:]
+
+
 def iso_time(epoch: float) -> str:
     return datetime.fromtimestamp(epoch).astimezone().isoformat(timespec="seconds")

@@ -180,13 +180,17 @@ async def _ask_source(source: Source, find: Finder) -> Found | LlviewError:
     return replace(found, cluster=source.name or machine.name)
 
 
+def checked_filter(text: str, fields: Fields) -> Query:
+    try:
+        return Query(text, fields)
+    except QueryError as error:
+        raise click.UsageError(visible(str(error))) from None
+
+
 def run_listing(
     find: Finder, fields: Fields, columns: Sequence[str], form: str, query: str, **options: Any
 ) -> None:
-    try:
-        Query(query, fields)
-    except QueryError as error:
-        raise click.UsageError(visible(str(error))) from None
+    checked_filter(query, fields)
     user = read_user_config()
     terminal.warn(user.warnings)
     sources = choose_sources(user, **options)
@@ -201,7 +205,7 @@ def run_listing(
         if isinstance(answer, Found)
     ]
     if found:
-        _print(found, fields, columns, form, name_clusters=len(sources) > 1)
+        print_found(found, fields, columns, form, name_clusters=len(sources) > 1)
         # At exit it would be too late to report a closed pipe or a full disk.
         sys.stdout.flush()
     failures = [
@@ -218,7 +222,7 @@ def _cell(field: Field, element: Any) -> str:
     return str(element.label if field.type is JOB_ID else field.of(element))
 
 
-def _print(
+def print_found(
     found: list[Found], fields: Fields, columns: Sequence[str], form: str, name_clusters: bool
 ) -> None:
     from llview_tui.base import output

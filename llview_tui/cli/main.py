@@ -54,13 +54,14 @@ class _Commands(click.Group):
 )
 @source_options
 @click.option("--me", is_flag=True, help="Start with only my jobs showing.")
+@click.option("--all-users", is_flag=True, help="Let actions hit other users' jobs.")
 @click.option("--no-poll", is_flag=True, help="Ask the scheduler once, and again only on r.")
 @click.option("--ascii", "plain", is_flag=True, help="Draw with ASCII characters only.")
 @click.option("--theme", type=click.Choice(["dark", "light"]), help="The colours to start with.")
 @click.version_option(__version__, prog_name=_PROGRAM, message="%(prog)s %(version)s")
 @click.pass_context
 def cli(context: click.Context, /, **options: Any) -> None:
-    """Watch an HPC cluster's jobs and nodes. With no command, opens the interface."""
+    """Watch, launch and control an HPC cluster's jobs. With no command, opens the interface."""
     if context.invoked_subcommand is None:
         run_interface(**options)
     elif any(context.get_parameter_source(n) is ParameterSource.COMMANDLINE for n in options):

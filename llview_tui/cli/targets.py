@@ -69,22 +69,27 @@ async def one_cluster(options: dict[str, Any]) -> AsyncIterator[Cluster]:
 
 @contextlib.asynccontextmanager
 async def targets(
-    addresses: Sequence[Address], options: dict[str, Any], changing: bool = False
+    addresses: Sequence[Address], options: dict[str, Any], deferred: bool = False
 ) -> AsyncIterator[list[Target]]:
-    """One for each address, in their order. An id that fits no cluster, or two, is an error."""
+    """One for each address, in their order. An id that fits no cluster, or two, is an error.
+
+    With `deferred` the caller looks the jobs up itself. Here they are then sought only to tell
+    clusters apart, beyond any doubt, and `jobs` may be empty.
+    """
     sources = sources_of(options)
     if all(any(one.cluster in _labels(source) for source in sources) for one in addresses):
         # A cluster that is not meant must not be waited for.
         sources = [s for s in sources if any(one.cluster in _labels(s) for one in addresses)]
     async with connections(sources) as opened:
-        answers = await asyncio.gather(*(_search(one, addresses, changing) for one in opened))
+        look = not deferred or len(opened) > 1
+        answers = await asyncio.gather(*(_search(one, addresses, look) for one in opened))
         failures = [
             LlviewError(f"{source.label}: {answer}") if len(sources) > 1 else answer
             for source, answer in zip(sources, answers, strict=True)
             if isinstance(answer, LlviewError)
         ]
         found = [one for answer in answers if isinstance(answer, list) for one in answer]
-        chosen = [_choose(address, found, failures, changing) for address in addresses]
+        chosen = [_choose(address, found, failures, deferred) for address in addresses]
         terminal.warn(map(str, failures))
         yield chosen
 
@@ -94,7 +99,7 @@ def _labels(source: Source) -> set[str]:
 
 
 async def _search(
-    connection: Connection, addresses: Sequence[Address], fresh: bool
+    connection: Connection, addresses: Sequence[Address], look: bool
 ) -> list[Target] | LlviewError:
     try:
         cluster = await connection.open()
@@ -102,14 +107,14 @@ async def _search(
         name = await cluster.name()
         names = {None, name, *_labels(connection.source)}
         meant = [one for one in dict.fromkeys(addresses) if one.cluster in names]
-        rows = await find_jobs(cluster, meant, fresh) if meant else []
+        rows = await find_jobs(cluster, meant) if meant and look else [[] for _ in meant]
     except LlviewError as error:
         return error
     return [Target(cluster, name, one, jobs) for one, jobs in zip(meant, rows, strict=True)]
 
 
 def _choose(
-    address: Address, found: Sequence[Target], failures: Sequence[LlviewError], changing: bool
+    address: Address, found: Sequence[Target], failures: Sequence[LlviewError], deferred: bool
 ) -> Target:
     asked = [one for one in found if one.address == address]
     fitting = [one for one in asked if one.jobs]
@@ -118,13 +123,15 @@ def _choose(
         raise LlviewError(f"There is a job {address} on several clusters", f"Write {choices}.")
     if failures and not fitting:
         raise failures[0]
-    if failures and changing and address.cluster is None:
+    if failures and deferred and address.cluster is None:
         raise LlviewError(
             f"Job {address} may also be on a cluster that does not answer ({failures[0]})",
             f"Write {fitting[0].cluster.source.label}:{address}.",
         )
     if not asked:
         raise NoSuchJobError(f"None of the sources is a cluster named {address.cluster!r}")
+    if deferred and len(asked) == 1:
+        return asked[0]
     if not fitting:
         raise NoSuchJobError(
             f"There is no job {address} on {' or '.join(one.name for one in asked)}"

@@ -20,7 +20,7 @@ async def ask(question: Question) -> str | None:
     """Blocks the event loop, which keeps several logins' questions apart."""
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         return None
-    for line in (question.title, *question.details.splitlines()):
+    for line in filter(None, (question.title, *question.details.splitlines())):
         click.echo(visible(line), err=True)
     prompt = visible(question.prompt.strip()) + (" (yes/no) " if question.confirm else " ")
     # asyncio's own handler would only note a Ctrl-C, and leave us waiting at the prompt.

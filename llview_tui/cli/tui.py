@@ -25,17 +25,17 @@ def _take_standard_input() -> bytes:
     return piped
 
 
-def run_interface(me: bool, no_poll: bool, plain: bool, theme: str | None, **options: Any) -> None:
+def run_interface(
+    me: bool, all_users: bool, no_poll: bool, plain: bool, theme: str | None, **options: Any
+) -> None:
     user = read_user_config()
     source, *others = choose_sources(user, {"enabled": False} if no_poll else {}, **options)
-    if others:
-        raise click.UsageError("The interface shows one cluster at a time.")
     if source.lml == "-" and sys.stdout.isatty():
         source = replace(source, piped=_take_standard_input())
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.UsageError("The interface needs a terminal. In a script, use: llview-tui jobs")
     tune_interpreter()
-    monitor = BackgroundMonitor(source)
+    monitors = [BackgroundMonitor(one) for one in (source, *others)]
     if not os.environ.get("NO_COLOR"):
         os.environ.pop("NO_COLOR", None)  # Empty means unset, but not to Textual.
     # Imported only now, while the scheduler is already answering.
@@ -43,13 +43,12 @@ def run_interface(me: bool, no_poll: bool, plain: bool, theme: str | None, **opt
 
     look = combine(*source.settings).ui
     plain = plain or look.ascii or locale.getencoding().lower() not in ("utf-8", "utf8")
-    app = LlviewApp(
-        monitor, replace(look, ascii=plain, theme=theme or look.theme), me, user.warnings
-    )
+    look = replace(look, ascii=plain, theme=theme or look.theme)
+    app = LlviewApp(monitors, look, me, user.warnings, all_users)
 
     def hang_up(number: int, frame: object) -> None:
         """The terminal may be gone, so nothing more is drawn. Commands under way are ended."""
-        app.session.monitor.stop()
+        app.session.stop()
         os._exit(128 + number)
 
     signal.signal(signal.SIGHUP, hang_up)
@@ -57,5 +56,5 @@ def run_interface(me: bool, no_poll: bool, plain: bool, theme: str | None, **opt
     try:
         app.run()
     finally:
-        app.session.monitor.stop()
+        app.session.stop()
     sys.exit(app.return_code)

@@ -1,15 +1,19 @@
 """Which jobs the table shows, in which order, and which are folded into one row."""
 
-from collections.abc import Iterable, Sequence
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain, takewhile
 from operator import attrgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from llview_tui.base.pacing import paced, paced_sort
-from llview_tui.model.elements import ArrayPart, Job
+from llview_tui.model.elements import ArrayPart, Job, JobDetail, Usage
 from llview_tui.model.fields import JOB_ID, Field, Fields
 from llview_tui.model.idset import IdSet
+from llview_tui.model.outcome import outcome
 from llview_tui.model.query import OUTCOME_FIELDS, Query
 from llview_tui.model.status import JobStatus
 
@@ -34,6 +38,8 @@ class JobView:
     unfolded: frozenset[str] = frozenset()
     #: Empty for as many of the usual ones as fit.
     columns: tuple[str, ...] = ()
+    #: My finished jobs, in place of the queue.
+    history: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,25 @@ def fold_key(array_id: str) -> str:
 def in_id_order(jobs: Iterable[Job]) -> list[Job]:
     listed = list(jobs)
     return paced_sort(listed, [job.serial for job in paced(listed, 1000)])
+
+
+def find_listed(jobs: Sequence[Job], job_id: str) -> Job | None:
+    """By its id or its array's, among jobs that are in id order."""
+
+    def number(text: str) -> int:
+        return int(text) if text.isdecimal() else -1
+
+    family = re.split("[_+]", job_id)[0]
+    start = bisect_left(jobs, number(family), key=lambda job: number(job.family))
+    related = takewhile(
+        lambda job: job.family == family, map(jobs.__getitem__, range(start, len(jobs)))
+    )
+    first = None
+    for job in related:
+        if job_id in (job.id, family):
+            return job
+        first = first or job
+    return first
 
 
 def arrange(
@@ -126,34 +151,61 @@ def _summary(members: list[Job], filtered: bool) -> Job:
         node_count=len({job.nodes for job in counted}) if leader.node_count == 1 else None,
         nodes="",
         exit_code=None,
+        **(_when_all_ended(members) if leader.finished else {}),
     )
 
 
-def _sorted(jobs: list[Job], view: JobView, fields: Fields) -> list[Job]:
+def _when_all_ended(members: list[Job]) -> dict[str, Any]:
+    """Its times are those of an average task, and its memory that of the largest."""
+    used = [job.usage for job in members if job.usage and job.usage.cpu_seconds is not None]
+    usage = used and Usage(
+        sum(one.elapsed_seconds or 0 for one in used) // len(used),
+        sum(one.cpu_seconds or 0 for one in used) / len(used),
+        max(one.peak_memory_bytes or 0 for one in used) or None,
+    )
+    ended = max(job.ended or 0 for job in members) or None
+    return {"ended": ended, "detail": JobDetail(usage=usage) if usage else None}
+
+
+def sort_field(view: JobView, fields: Fields) -> Field | None:
+    """None for the order of the queue."""
     field = fields.find(_SORTS_AS.get(view.sort, view.sort))
-    if field is None:
-        return _in_queue_order(jobs)
-    if view.sort == "where":
-        field = replace(field, get=lambda job: job.nodes or job.reason or job.state)
-    return sort_by(jobs, field, view.descending)
+    if field is None and view.history:
+        return replace(fields["priority"], get=lambda job: -(job.ended or job.submitted or 0))
+    if field and view.sort == "where":
+        return replace(field, get=outcome if view.history else _whereabouts)
+    if field and field.type is JOB_ID:
+        return replace(field, get=attrgetter("serial"))
+    return field
 
 
-def _in_queue_order(jobs: list[Job]) -> list[Job]:
-    by_status: dict[JobStatus, list[Job]] = {status: [] for status in JobStatus}
-    for job in paced(jobs, 500):
-        by_status[job.status].append(job)
-    waiting = by_status[JobStatus.PENDING]
-    priorities = [job.priority or 0 for job in paced(waiting, 1000)]
-    by_status[JobStatus.PENDING] = paced_sort(waiting, priorities, reverse=True)
-    ordered: list[Job] = []
-    for group in by_status.values():
-        ordered += group
-    return ordered
+def _whereabouts(job: Job) -> str:
+    return job.nodes or job.reason or job.state
+
+
+def _sorted(jobs: list[Job], view: JobView, fields: Fields) -> list[Job]:
+    if field := sort_field(view, fields):
+        return sort_by(jobs, field, view.descending)
+    groups = _by_status(jobs, attrgetter("status"))
+    priorities = [job.priority or 0 for job in paced(groups[JobStatus.PENDING], 1000)]
+    groups[JobStatus.PENDING] = paced_sort(groups[JobStatus.PENDING], priorities, reverse=True)
+    return list(chain(*groups.values()))
+
+
+def in_status_order(rows: Iterable[T], status_of: Callable[[T], JobStatus]) -> list[T]:
+    return list(chain(*_by_status(rows, status_of).values()))
+
+
+def _by_status(rows: Iterable[T], status_of: Callable[[T], JobStatus]) -> dict[JobStatus, list[T]]:
+    groups: dict[JobStatus, list[T]] = {status: [] for status in JobStatus}
+    for row in paced(rows, 500):
+        groups[status_of(row)].append(row)
+    return groups
 
 
 def sort_by(rows: Sequence[T], field: Field, descending: bool) -> list[T]:
     """Rows without a value come last in either direction. Ties keep their order."""
-    get = attrgetter("serial") if field.type is JOB_ID else field.get
+    get = field.get
     key = cache(field.type.sort_key) if field.type.sort_key else None
     known, keys, blank = [], [], []
     for row in paced(rows):

@@ -1,16 +1,18 @@
 """Jobs as an LML table."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from llview_tui.base.units import format_duration
+from llview_tui.base.units import brief_time, format_duration
 from llview_tui.lml.job_rows import JobRows, JobView, fold_key
 from llview_tui.lml.owners import job_shade
 from llview_tui.lml.table import Cell, Column, Row, Table
-from llview_tui.model.attributes import TIME
+from llview_tui.model.attributes import TIME, WORD
 from llview_tui.model.elements import SERIAL_BITS, Job
-from llview_tui.model.fields import JOB_ID, Field, Fields
+from llview_tui.model.fields import JOB_ID, Field, Fields, job_fields
+from llview_tui.model.outcome import has_failed, history_fields, outcome
 from llview_tui.model.status import JobStatus
 
 #: Status -> the row's marker, and the tone of the word.
@@ -32,9 +34,17 @@ _TALLY_WORDS = {
 }
 #: The usual columns. Those above 0 show where there is room, the lowest first.
 _USUAL = {
+    "cluster": 0,
     **{"id": 0, "name": 0, "user": 0, "account": 5, "queue": 1, "status": 0, "cpus": 0},
     **{"gpus": 2, "memory": 3, "node_count": 4, "submitted": 6, "time": 0, "where": 0},
 }
+_USUAL_IN_HISTORY = {
+    **{"cluster": 0, "id": 0, "name": 0, "account": 7, "queue": 4, "ended": 0, "elapsed": 0},
+    **{"time_limit": 3, "cpus": 1, "cpu_efficiency": 0, "gpus": 6, "peak_memory": 2, "memory": 5},
+    **{"memory_efficiency": 0, "where": 0},
+}
+#: Below this share of what it held, a job of some length has wasted it.
+_WASTEFUL = 0.25
 _LEAST = {"id": 10, "name": 9, "user": 10, "nodes": 12, "reason": 12, "dependency": 12}
 _COMPOSED = (
     Column("time", "Time", "numeric", "Time used and the limit, or the expected start", least=10),
@@ -42,11 +52,23 @@ _COMPOSED = (
 )
 
 
-def all_columns(fields: Fields) -> dict[str, Column]:
+def view_fields(view: JobView, now: float, cluster: str | None) -> Fields:
+    """`cluster` is its name, where there are several."""
+    fields = history_fields(now) if view.history else job_fields(now)
+    if cluster is None:
+        return fields
+    name = Field("cluster", "Cluster", "The cluster that has it", WORD, get=lambda job: cluster)
+    return Fields([name, *fields], fields.text)
+
+
+def all_columns(fields: Fields, history: bool = False) -> dict[str, Column]:
     """The usual ones first."""
     columns = {field.name: _column(field) for field in fields}
     columns.update((column.name, column) for column in _COMPOSED)
-    return {name: columns[name] for name in (*_USUAL, *columns)}
+    if history:
+        columns["where"] = replace(columns["where"], title="Outcome", description="How it ended")
+    usual = _USUAL_IN_HISTORY if history else _USUAL
+    return {name: columns[name] for name in (*usual, *columns) if name in columns}
 
 
 def _column(field: Field) -> Column:
@@ -72,23 +94,54 @@ def tally(members: Sequence[Job]) -> Cell:
     )
 
 
-def outcome(job: Job) -> str:
-    words = job.state.lower().replace("_", " ")
-    return f"{words}, exit code {job.exit_code}" if job.exit_code else words
+class Setting(NamedTuple):
+    #: Its position among several.
+    cluster: int = 0
+    #: Clusters and keys of rows. It may change while the table is shown.
+    marked: Container[tuple[int, str]] = ()
+    #: Why a job waits, in plain words; empty where only the scheduler's word is known.
+    why: Callable[[Job], str] | None = None
+
+
+class Spot(NamedTuple):
+    """A row, with the table of its own cluster."""
+
+    table: "JobTable"
+    job: Job
+
+    @property
+    def task(self) -> Job:
+        """For a whole array, the task that is most worth a look."""
+        return min(
+            self.table.members(self.job),
+            key=lambda job: (not job.holds_cpus, not has_failed(job), job.started is None),
+        )
 
 
 class JobTable:
-    def __init__(self, rows: JobRows, view: JobView, fields: Fields, user: str, now: float) -> None:
-        self.view = view
-        self.fields = fields
+    def __init__(
+        self,
+        rows: JobRows,
+        view: JobView,
+        fields: Fields,
+        user: str,
+        now: float,
+        setting: Setting = Setting(),  # noqa: B008 (it is immutable)
+    ) -> None:
+        self.view, self.fields, self.user = view, fields, user
         self.tasks = rows.tasks
+        self.cluster, self._marked, self._why = setting
         self._rows, self._folds = rows.rows, rows.folds
-        self._user, self._now = user, now
+        self._now = now
         self._tallies: dict[str, Cell] = {}
-        known = all_columns(fields)
-        self.columns = [known[name] for name in view.columns if name in known] or [
+        known = all_columns(fields, view.history)
+        chosen = [name for name in view.columns if name in known]
+        if chosen and "cluster" in known:
+            chosen = list(dict.fromkeys(["cluster", *chosen]))
+        self.columns = [known[name] for name in chosen] or [
             replace(known[name], optional=0 if name == view.sort else optional)
-            for name, optional in _USUAL.items()
+            for name, optional in (_USUAL_IN_HISTORY if view.history else _USUAL).items()
+            if name in known
         ]
         self.sorted_by = (view.sort, view.descending) if view.sort in known else None
 
@@ -97,6 +150,16 @@ class JobTable:
 
     def job(self, index: int) -> Job:
         return self._rows[index]
+
+    def spot(self, index: int) -> Spot:
+        return Spot(self, self._rows[index])
+
+    def first_of(self, cluster: int, family: str = "") -> int | None:
+        rows = enumerate(self._rows if cluster == self.cluster else ())
+        return next((index for index, job in rows if family in ("", job.family)), None)
+
+    def is_nested(self, job: Job) -> bool:
+        return not self.is_fold(job) and fold_key(job.family) in self._folds
 
     def members(self, job: Job) -> Sequence[Job]:
         """The jobs that a row stands for."""
@@ -120,8 +183,9 @@ class JobTable:
             [self._cell(column.name, job) for column in self.columns],
             marker,
             job_shade(job),
-            emphasised=job.user == self._user,
-            nested=not fold and fold_key(job.family) in self._folds,
+            emphasised=job.user == self.user and not self.view.history,
+            nested=self.is_nested(job),
+            marked=(self.cluster, job.key) in self._marked,
         )
 
     def follow(self, earlier: Table, index: int) -> int | None:
@@ -157,7 +221,12 @@ class JobTable:
                 return self._time(job)
             case "where":
                 return self._where(job)
+            case "ended" if self.view.history and job.ended:
+                return Cell(brief_time(job.ended), "dim")
         field = self.fields[name]
+        if name.endswith("_efficiency") and (share := field.get(job)) is not None:
+            wasteful = share < _WASTEFUL and (job.elapsed(0) or 0) >= 60
+            return Cell(field.format(share), "warn" if wasteful else "")
         return Cell(field.format(field.get(job)), "dim" if field.type is TIME else "")
 
     def _time(self, job: Job) -> Cell:
@@ -181,15 +250,17 @@ class JobTable:
         if self.is_fold(job):
             return self.tally(job)
         if job.finished:
-            word = job.state.lower().replace("_", " ")
-            shorter = (f"{word} ({job.exit_code})", word) if job.exit_code else ()
-            return Cell(outcome(job), LOOKS[job.status][1], shorter)
+            whole, word = outcome(job), outcome(job, exit_code=False)
+            shorter = (f"{word} ({job.exit_code})", word) if whole != word else ()
+            return Cell(whole, LOOKS[job.status][1], shorter)
         parts = [] if job.state.upper() == job.status else [job.state.lower()]
         if job.status is JobStatus.UNKNOWN:
             return Cell(": ".join(filter(None, [job.state if parts else "", job.reason])), "warn")
         if job.tasks > 1:
             parts.append(f"{job.tasks:,} tasks")
         if job.status is JobStatus.PENDING:
-            why = " ".join(filter(None, [job.reason, job.dependency]))
-            return Cell(", ".join(filter(None, [*parts, why])), "dim", (why, job.dependency or why))
+            bare = " ".join(filter(None, [job.reason, job.dependency]))
+            why = self._why(job) if self._why else ""
+            briefly = (why,) if why else (bare, job.dependency or bare)
+            return Cell(", ".join(filter(None, [*parts, why or bare])), "dim", briefly)
         return Cell(", ".join([*parts, job.nodes]))

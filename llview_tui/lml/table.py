@@ -42,6 +42,7 @@ class Row(NamedTuple):
     shade: Shade | None = None
     emphasised: bool = False
     nested: bool = False
+    marked: bool = False
 
 
 class Table(Protocol):

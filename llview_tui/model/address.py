@@ -1,7 +1,7 @@
 """A job's id as a user types it: `48`, `48_7`, `48_[20-39]`, `11+1` or `lab:48`."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -49,6 +49,29 @@ class Address(NamedTuple):
         if self.component:
             return [job for job in family if job.id == str(self)]
         return family or [job for job in jobs if alias and alias(job) == self.family]
+
+
+def address_of(job: Job) -> Address:
+    if job.array:
+        return Address(job.family, job.array.tasks)
+    return Address(job.family, None, job.id.removeprefix(job.family))
+
+
+def tasks_of(addresses: Iterable[Address]) -> IdSet:
+    return IdSet.from_spans(span for one in addresses if one.tasks for span in one.tasks.spans())
+
+
+def joined(jobs: Sequence[Job]) -> Address:
+    """Of one job, or of rows of one array."""
+    first = address_of(jobs[0])
+    return first._replace(tasks=tasks_of(map(address_of, jobs))) if first.tasks else first
+
+
+def by_family(addresses: Iterable[Address]) -> dict[str, list[Address]]:
+    families: dict[str, list[Address]] = {}
+    for address in addresses:
+        families.setdefault(address.family, []).append(address)
+    return families
 
 
 def task_id(array_id: str, tasks: IdSet) -> str:

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -11,6 +11,7 @@ from llview_tui.base import units
 from llview_tui.base.errors import QueryError
 from llview_tui.base.pacing import paced
 from llview_tui.model import hostlist
+from llview_tui.model.address import with_tasks
 from llview_tui.model.attributes import HOSTS, PROSE, TIME, WORDS
 from llview_tui.model.elements import Job
 from llview_tui.model.fields import JOB_ID, QUEUE_NAMES, Field, Fields
@@ -37,6 +38,8 @@ class _Term:
     test: Test
     negated: bool
     field: Field | None
+    #: Where it names tasks of arrays: those, by the array's id.
+    tasks: Mapping[str, IdSet]
 
 
 class Query:
@@ -60,6 +63,13 @@ class Query:
             elements = [element for element in paced(elements) if test(element) != negated]
         return list(elements)
 
+    def narrow(self, job: Job) -> Job:
+        """A range of tasks matches if any of them does. This leaves only those, to act on."""
+        for term in self._terms:
+            if not term.negated and job.family in term.tasks:
+                job = with_tasks(job, term.tasks[job.family]) or job
+        return job
+
 
 def _parse_term(word: str, fields: Fields) -> _Term | None:
     head = _HEAD.fullmatch(word)
@@ -76,12 +86,21 @@ def _parse_term(word: str, fields: Fields) -> _Term | None:
     if not any(values):
         return None
     if field is None:
-        return _Term(_free_text(values, fields), bool(minus), None)
+        return _Term(_free_text(values, fields), bool(minus), None, _named_tasks(values, _TASK_ID))
     try:
         tests = [_field_test(field, relation, value) for value in values]
     except ValueError as error:
         raise QueryError(f"Cannot use {word!r}: {error}") from None
-    return _Term(_any_of(tests), bool(minus) != (relation == "!="), field)
+    tasks = _named_tasks(values, _ARRAY_ID) if field.type is JOB_ID else {}
+    return _Term(_any_of(tests), bool(minus) != (relation == "!="), field, tasks)
+
+
+def _named_tasks(values: list[str], form: re.Pattern[str]) -> dict[str, IdSet]:
+    named: dict[str, IdSet] = {}
+    for value in values:
+        if form.fullmatch(value) and (array := _ARRAY_ID.fullmatch(value)):
+            named[array[1]] = named.get(array[1], IdSet()) | IdSet.parse(array[2])
+    return {array_id: tasks for array_id, tasks in named.items() if array_id not in values}
 
 
 def _any_of(tests: list[Test]) -> Test:

@@ -44,6 +44,7 @@ class BackgroundMonitor:
         self._monitor = _monitor_of(self._connection)
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(self._monitor.run())
+        self._stopped = False
         self._attached = asyncio.Event()
         self._answered = threading.Event()
         self._monitor.on_state = self._note_answer
@@ -79,12 +80,21 @@ class BackgroundMonitor:
         Cancelling the caller cancels the work.
         """
 
-        async def on_cluster() -> T:
-            return await work(await self._connection.open())
+        async def on_cluster(connection: Connection) -> T:
+            return await work(await connection.open())
 
+        return await self.call_connection(on_cluster)
+
+    async def call_connection(self, work: Callable[[Connection], Coroutine[Any, Any, T]]) -> T:
+        """Like `call`, for work that can do something even if the cluster cannot be opened."""
         if self._loop.is_closed():
             raise TransportError("The connection was closed")
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(on_cluster(), self._loop))
+        future = asyncio.run_coroutine_threadsafe(work(self._connection), self._loop)
+        return await asyncio.wrap_future(future)
+
+    def expect_change(self, everyones: bool = False) -> None:
+        """The user has done something to their jobs, or to anyone's, and waits to see it."""
+        self._call(self._monitor.refresh if everyones else self._monitor.expect_change)
 
     def refresh(self) -> float:
         """Returns the earliest time at which the poll can take place."""
@@ -104,10 +114,11 @@ class BackgroundMonitor:
         # Waking the other thread for each key would slow the answer to it.
         self._monitor.key_pressed(now)
 
-    def stop(self) -> None:
-        if not self._task.cancelling():
+    def stop(self, wait: bool = True) -> None:
+        if not self._stopped:
+            self._stopped = True
             self._call(self._task.cancel)
-        self._thread.join(_STOP_SECONDS)
+        self._thread.join(_STOP_SECONDS if wait else 0)
 
     def _note_answer(self, state: State) -> None:
         if state.jobs_taken or state.problem:

@@ -43,6 +43,9 @@ class BaseMonitor(ABC):
     @abstractmethod
     def key_pressed(self, now: float) -> None: ...
 
+    def expect_change(self) -> None:  # noqa: B027
+        """List the user's jobs now, and again shortly."""
+
     def earliest_refresh(self) -> float:
         return 0
 

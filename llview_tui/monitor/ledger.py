@@ -1,15 +1,13 @@
 """Merges each listing of jobs with what we knew before."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from llview_tui.base.pacing import paced
 from llview_tui.model.elements import Job, JobDetail
 from llview_tui.model.idset import IdSet
+from llview_tui.model.outcome import as_vanished
 from llview_tui.model.snapshot import by_key
-from llview_tui.model.status import JobStatus
-
-VANISHED_REASON = "it left the queue, and the scheduler did not say how it ended"
 
 _KEEP_VANISHED_SECONDS = 3600
 _MOST_DETAILS = 5000
@@ -51,6 +49,23 @@ class Ledger:
             del self._detailed[key]
         return jobs
 
+    def left_queue(self) -> list[Job]:
+        """The user's jobs that went without an outcome, with it where we have learnt it since."""
+        return [job for job, _ in self._vanished.values()]
+
+    def settle(
+        self, before: Mapping[str, Job], gone: Sequence[Job], ended: Iterable[Job], now: float
+    ) -> dict[str, Job]:
+        """`gone` have vanished, perhaps while we were away. `ended` says how some of them did."""
+        jobs, ended = dict(before), list(ended)
+        explained = successors(ended)
+        for job in gone:
+            self._vanished.pop(job.key, None)
+            jobs.pop(job.key, None)
+        for job in (*ended, *(job for job in gone if not explained(job))):
+            jobs[job.key], self._vanished[job.key] = job, (job, now)
+        return jobs
+
     def _restore_details(self, jobs: dict[str, Job]) -> None:
         for key, known in list(self._detailed.items()):
             job = jobs.get(key)
@@ -63,22 +78,10 @@ class Ledger:
         """A job of the user's that goes without an outcome stays for a while, as UNKNOWN."""
         for key, job in self.own.items():
             if key not in own and not job.finished:
-                self._vanished[key] = (_as_vanished(job), now)
+                self._vanished[key] = (as_vanished(job), now)
         if not self._vanished:
             return
-        ids = {job.id for job in own.values()}
-        spans: dict[str, list[tuple[int, int]]] = {}
-        for job in own.values():
-            if job.array:
-                spans.setdefault(job.family, []).extend(job.array.tasks.spans())
-        tasks = {family: IdSet.from_spans(found) for family, found in spans.items()}
-
-        def lives_on(job: Job) -> bool:
-            """It was requeued, or its tasks are now in other rows."""
-            if job.array:
-                return bool(job.array.tasks & tasks.get(job.family, IdSet()))
-            return job.id in ids
-
+        lives_on = successors(own.values())
         self._vanished = {
             key: (job, since)
             for key, (job, since) in self._vanished.items()
@@ -86,12 +89,19 @@ class Ledger:
         }
 
 
-def _as_vanished(job: Job) -> Job:
-    return replace(
-        job,
-        status=JobStatus.UNKNOWN,
-        state="UNKNOWN",
-        reason=VANISHED_REASON,
-        holds_cpus=False,
-        due=None,
-    )
+def successors(jobs: Iterable[Job]) -> Callable[[Job], bool]:
+    """Whether a job that is gone lives on in these: requeued, or with its tasks in other rows."""
+    ids = set()
+    spans: dict[str, list[tuple[int, int]]] = {}
+    for job in jobs:
+        ids.add(job.id)
+        if job.array:
+            spans.setdefault(job.family, []).extend(job.array.tasks.spans())
+    tasks = {family: IdSet.from_spans(found) for family, found in spans.items()}
+
+    def lives_on(job: Job) -> bool:
+        if job.array:
+            return bool(job.array.tasks & tasks.get(job.family, IdSet()))
+        return job.id in ids
+
+    return lives_on

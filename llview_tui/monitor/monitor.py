@@ -5,8 +5,9 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from llview_tui.backends.abilities.reasons import Reasons
 from llview_tui.backends.base import Listing
 from llview_tui.backends.source import Cluster, Connection
 from llview_tui.base.config import combine
@@ -25,9 +26,15 @@ from llview_tui.monitor.base import LONGEST_SLEEP_SECONDS, BaseMonitor
 from llview_tui.monitor.ledger import Ledger
 from llview_tui.monitor.schedule import QUEUES_SECONDS, SMALL_QUEUE, Schedule, Scope
 
+if TYPE_CHECKING:
+    from llview_tui.monitor.own_jobs import OwnJobs
+
 _INSPECT_BATCH = 8
 _INSPECT_PER_MOVE = 24
 _INSPECT_GAP_SECONDS = 1
+#: The history is opened only once the first rows have had time to be drawn.
+_FIRST_RECORD_SECONDS = 1
+_MOST_NOTICES = 50
 #: Trying again by ourselves would not help, or could lock the account.
 _NEEDS_THE_USER = (LoginError, NoSchedulerError, InputError)
 
@@ -57,11 +64,18 @@ class Monitor(BaseMonitor):
         self._allowance = 0
         self._inspected: set[str] = set()
         self._inspected_at = 0.0
+        self._own_jobs: OwnJobs | None = None
+        #: When the last listing is to be followed up, if it has not been.
+        self._follow_up_at: float | None = None
 
     def refresh(self) -> None:
         self._connection.allow_login()
         self._retry_asked = True
         self.schedule.request()
+        self._wake.set()
+
+    def expect_change(self) -> None:
+        self.schedule.expect_change(self._clock())
         self._wake.set()
 
     def set_paused(self, paused: bool) -> None:
@@ -82,11 +96,14 @@ class Monitor(BaseMonitor):
 
     async def step(self) -> float:
         now = self._clock()
+        if await self._attend_to_own_jobs(now):
+            return 0
         due = self.schedule.next_poll(now) if self._may_poll() else None
         if due and due[1] <= now:
             await self.poll(due[0])
             return 0
         waits = [due[1] - now if due else LONGEST_SLEEP_SECONDS]
+        waits += [self._follow_up_at - now] if self._follow_up_at else []
         if wanted := self._wanted_details(now):
             gap = max(_INSPECT_GAP_SECONDS, self.schedule.minimum)
             if abs(now - self._inspected_at) >= gap:
@@ -149,6 +166,8 @@ class Monitor(BaseMonitor):
             solved={"jobs"} if mine else {"jobs", "published"},
             problems={"published": listing.problem} if listing.problem else {},
         )
+        if before.reasons is None and Reasons.name in self.state.abilities:
+            news.state["reasons"] = (await self._open()).use(Reasons)
         news.state["name"] = self._connection.source.name or machine.name
         # The first rows do not wait for the nodes. Later, both go out together, because new
         # jobs beside old nodes would show cores as taken by jobs that nobody can see.
@@ -157,6 +176,8 @@ class Monitor(BaseMonitor):
             await self._attempt("nodes", lambda: self._list_nodes(news))
         events += self._update(news)
         self._inspected.clear()
+        delay = _FIRST_RECORD_SECONDS * (self._own_jobs is None and bool(self.state.abilities))
+        self._follow_up_at = self._follow_up_at or self._clock() + delay
         # Under a site's limit, a poll that came before the nodes' turn would get the old ones.
         at = (
             max(listing.taken, self.state.nodes_taken or 0)
@@ -189,6 +210,42 @@ class Monitor(BaseMonitor):
         self._queues_taken = self._clock()
         listing = await (await self._open()).backend.queues()
         self._update(_News({"queues": by_key(listing.items)}, solved={"queues"}))
+
+    async def _attend_to_own_jobs(self, now: float) -> bool:
+        """Whether there was anything to do."""
+        if self._follow_up_at and not now < self._follow_up_at <= now + _FIRST_RECORD_SECONDS:
+            self._follow_up_at = None
+            await self._follow_up()
+            return True
+        chronicle = self._own_jobs and self._own_jobs.chronicle
+        quiet = self.state.paused or self.state.problem or self.schedule.affordable_from() > now
+        if chronicle and not quiet and chronicle.wants_files(now):
+            self.schedule.count_call(now)
+            await chronicle.keep_files(now)
+            return True
+        return False
+
+    async def _follow_up(self) -> None:
+        from llview_tui.monitor.own_jobs import OwnJobs
+
+        own = self._own_jobs = self._own_jobs or OwnJobs(
+            await self._open(), self._ledger, self._warn
+        )
+        taken = self.state.mine_taken or self._clock()
+        try:
+            gone, ended = await own.record(taken)
+        except LlviewError:
+            return  # The next poll reports the outage, and the one after it makes up for this.
+        if gone:
+            self.schedule.count_call(self._clock())
+            jobs = self._ledger.settle(self.state.snapshot.jobs, gone, ended, taken)
+            self._update(_News({"jobs": jobs}))
+        if notices := own.notices(self.state.name):
+            self._publish(notices=(*self.state.notices, *notices)[-_MOST_NOTICES:])
+
+    def _warn(self, warning: str) -> None:
+        if warning and warning not in self.state.warnings:
+            self._publish(warnings=(*self.state.warnings[-20:], warning))
 
     def _small(self) -> bool:
         """Whether one call can fetch the details of the whole queue."""

@@ -11,7 +11,9 @@ from llview_tui.model.snapshot import Snapshot
 from llview_tui.model.status import Status
 
 if TYPE_CHECKING:
+    from llview_tui.backends.abilities.reasons import Reasons
     from llview_tui.lml.edition import Edition
+    from llview_tui.monitor.notices import Notice
     from llview_tui.monitor.replay import Replay
 
 
@@ -36,6 +38,10 @@ class State:
     #: "published" file. The snapshot then still has what was known before.
     problems: Mapping[str, LlviewError] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    #: The latest, oldest first.
+    notices: "tuple[Notice, ...]" = ()
+    #: Puts into words why a job waits. Only its `brief` may be used from other threads.
+    reasons: "Reasons | None" = None
     #: For an LML source: its name, the last version that could be read, and the place in a folder.
     file: str | None = None
     edition: "Edition | None" = None

@@ -22,7 +22,7 @@ from llview_tui.lml.table import Column
 
 T = TypeVar("T")
 
-_LIST_KEYS = [
+LIST_KEYS = [
     Binding("j", "move(1)"),
     Binding("k", "move(-1)"),
     # Textual's own paging raises where a tiny terminal leaves the list no room.
@@ -31,7 +31,7 @@ _LIST_KEYS = [
 ]
 
 
-def _words(text: str, kind: str = "") -> Static:
+def words(text: str, kind: str = "") -> Static:
     return Static(Text("\n".join(map(visible, text.strip().splitlines()))), classes=kind)
 
 
@@ -74,15 +74,15 @@ class QuestionDialog(Dialog[str]):
     def compose(self) -> ComposeResult:
         question = self._question
         with Vertical(classes="box"):
-            yield _words(question.title, "title")
+            yield words(question.title, "title")
             if question.details:
-                yield _words(question.details)
-            yield _words(question.prompt, "prompt")
+                yield words(question.details)
+            yield words(question.prompt, "prompt")
             if question.confirm:
-                yield _words("y yes   n or enter no", "keys")
+                yield words("y yes   n or enter no", "keys")
             else:
                 yield Input(password=question.secret, compact=True)
-                yield _words("enter ok   esc cancel", "keys")
+                yield words("enter ok   esc cancel", "keys")
 
     def action_confirm(self, agreed: bool) -> None:
         if self._question.confirm:
@@ -102,7 +102,7 @@ class ColumnsDialog(Dialog[tuple[str, ...]]):
     BINDINGS = [
         Binding("enter", "accept", priority=True),
         Binding("u", "dismiss(())"),
-        *_LIST_KEYS,
+        *LIST_KEYS,
     ]
 
     def __init__(self, columns: Mapping[str, Column], chosen: Collection[str]) -> None:
@@ -119,8 +119,8 @@ class ColumnsDialog(Dialog[tuple[str, ...]]):
         self._list = _Ticks(*options, compact=True)
 
     def compose(self) -> ComposeResult:
-        keys = _words("space tick   enter done   u the usual ones   esc cancel", "keys")
-        yield Vertical(_words("Columns", "title"), self._list, keys, classes="box")
+        keys = words("space tick   enter done   u the usual ones   esc cancel", "keys")
+        yield Vertical(words("Columns", "title"), self._list, keys, classes="box")
 
     def action_accept(self) -> None:
         # Keys pressed just before this one may still be on their way to the list.
@@ -166,7 +166,7 @@ class HelpDialog(Dialog[None]):
                 for key, meaning in entries:
                     table.add_row(Text(key), Text(meaning))
                 table.add_row("")
-                heading = _words(title, "title")
+                heading = words(title, "title")
                 heading.styles.margin = 0
                 yield heading
                 yield Static(table)
@@ -179,7 +179,7 @@ class WelcomeDialog(Dialog[Source]):
     """Where there is no batch system, offers the other sources."""
 
     DEFAULT_CSS = "WelcomeDialog OptionList { margin-top: 1; }"
-    BINDINGS = [Binding("q", "app.quit"), *_LIST_KEYS]
+    BINDINGS = [Binding("q", "app.quit"), *LIST_KEYS]
 
     def __init__(self, cause: str, current: Source) -> None:
         super().__init__()
@@ -190,15 +190,15 @@ class WelcomeDialog(Dialog[Source]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="box"):
-            yield _words("Which cluster?", "title")
-            yield _words(f"{self._cause}.")
+            yield words("Which cluster?", "title")
+            yield words(f"{self._cause}.")
             choices = (
                 "Connect to a cluster over SSH",
                 "Try the simulated demo",
                 "Open an LML file",
             )
             yield OptionList(*choices, compact=True)
-            yield _words("enter choose   q quit", "keys")
+            yield words("enter choose   q quit", "keys")
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if event.option_index == 1:

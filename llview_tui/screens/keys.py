@@ -10,7 +10,7 @@ _NAMES = {
     **{"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"},
     **{"left_square_bracket": "[", "right_square_bracket": "]"},
     **{"left_curly_bracket": "{", "right_curly_bracket": "}"},
-    **{"less_than_sign": "<", "greater_than_sign": ">"},
+    **{"less_than_sign": "<", "greater_than_sign": ">", "exclamation_mark": "!"},
 }
 FILTER_HELP = [
     ("relax", "Text anywhere in a row"),

@@ -10,17 +10,17 @@ TABLES, MAPS, OVERVIEW = "tables", "maps", "overview"
 
 class Page(NamedTuple):
     title: str
-    #: What it shows of the document; empty for the cluster's own Jobs or Nodes.
+    #: What it shows of the document; empty for the cluster's own tabs.
     view: str = ""
 
 
-JOBS, NODES = Page("Jobs"), Page("Nodes")
+JOBS, NODES, QUEUES = OF_A_CLUSTER = Page("Jobs"), Page("Nodes"), Page("Queues")
 
 
 def pages(state: State) -> tuple[Page, ...]:
     """1 is always a table and 2 a map, whether they are the document's or made from its objects."""
     if state.edition is None:
-        return JOBS, NODES
+        return OF_A_CLUSTER
     from llview_tui.lml.document import DisplayData, TableData
 
     document, snapshot = state.edition.document, state.snapshot
@@ -32,11 +32,8 @@ def pages(state: State) -> tuple[Page, ...]:
     if any(display.data or not snapshot.nodes for display in displays):
         second = Page("Nodes", MAPS)
     more = len(document.components) > 1 or len(document.components) > len(tables + displays)
-    return (
-        (first, second, Page("Overview", OVERVIEW))
-        if more or document.relations
-        else (first, second)
-    )
+    overview = [Page("Overview", OVERVIEW)] * bool(more or document.relations)
+    return (first, second, *overview, *[QUEUES] * bool(snapshot.queues))
 
 
 def first_with_content(state: State) -> int:
@@ -50,6 +47,6 @@ def first_with_content(state: State) -> int:
     filled = (
         rows or (jobs and not found[1].view),
         found[1].view or state.snapshot.nodes,
-        len(found) > 2 and not found[0].view,
+        len(found) > 2 and found[2].view and not found[0].view,
     )
     return next((index for index, one in enumerate(filled) if one), 0)

@@ -7,6 +7,7 @@ from llview_tui.base.errors import LlviewError
 from llview_tui.base.preferences import Preferences
 from llview_tui.model.elements import Job
 from llview_tui.monitor.background import BackgroundMonitor
+from llview_tui.monitor.state import State
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,38 @@ class Selection:
 
 @dataclass
 class Session:
-    monitor: BackgroundMonitor
+    monitors: list[BackgroundMonitor]
     warn: Callable[[str], object]
     preferences: Preferences = field(default_factory=Preferences)
     selection: Selection | None = None
+    #: The cluster that is meant where only one can be, as on the map.
+    current: int = 0
+    #: Whether actions may hit other users' jobs.
+    all_users: bool = False
+    #: Clusters and ids of the jobs that were cancelled from here, which need no notice.
+    cancelled: set[tuple[int, str]] = field(default_factory=set)
+
+    @property
+    def monitor(self) -> BackgroundMonitor:
+        return self.monitors[self.current]
+
+    @property
+    def several(self) -> bool:
+        return len(self.monitors) > 1
+
+    @property
+    def states(self) -> list[State]:
+        return [monitor.state for monitor in self.monitors]
+
+    @property
+    def labels(self) -> list[str]:
+        return [monitor.source.label for monitor in self.monitors]
+
+    def stop(self) -> None:
+        for monitor in self.monitors:
+            monitor.stop(wait=False)
+        for monitor in self.monitors:
+            monitor.stop()
 
     def remember(self, key: str, value: object) -> None:
         try:

@@ -5,10 +5,38 @@ from llview_tui.base.units import format_duration, format_time
 from llview_tui.lml.usagebar import UsageBar, usage_bar
 from llview_tui.model.status import Status
 from llview_tui.monitor.state import State
+from llview_tui.screens.session import Session
+from llview_tui.widgets.bars import Heading
 
 _AGE_STEP_SECONDS = 5
 _DATE_FROM_SECONDS = 86_400
 _OWN_TIME_FROM_SECONDS = 120
+
+
+def heading(session: Session, tabs: tuple[str, ...], tab: int, now: float) -> Heading:
+    state = session.monitor.state
+    if not session.several:
+        return Heading(places(state), tabs, tab, *ages(state, now))
+    clusters = tuple(zip(session.labels, map(_overall, session.states), strict=True))
+    return Heading(clusters, tabs, tab, *ages(state, now), session.current)
+
+
+def _overall(state: State) -> Status:
+    if state.problem:
+        return Status.DOWN if state.host_status is Status.DOWN else Status.UNAVAILABLE
+    return Status.UNKNOWN if state.jobs_taken is None else Status.OK
+
+
+def notices(session: Session) -> str:
+    """Among several, a cluster that has no rows must be spoken of too, or it would seem empty."""
+    if not session.several:
+        return notice(session.monitor.state)
+    texts = [
+        f"{label}: {text.rstrip('.')}."
+        for label, state in zip(session.labels, session.states, strict=True)
+        if (text := notice(state) or str(state.problem or ""))
+    ]
+    return " ".join(texts)
 
 
 def places(state: State) -> tuple[tuple[str, Status], ...]:
@@ -83,7 +111,9 @@ def warnings(state: State) -> tuple[str, ...]:
     return (*state.warnings, f"{state.file}, " + "; ".join(found) if found else "")
 
 
-def summary(state: State) -> UsageBar:
+def summary(state: State) -> UsageBar | None:
+    if state.jobs_taken is None:
+        return None
     if state.edition is None:
         return usage_bar(state.snapshot)
     from llview_tui.lml.document_bar import document_bar

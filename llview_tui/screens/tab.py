@@ -44,6 +44,9 @@ class Tab(Vertical):
     class HintsChanged(Message):
         pass
 
+    class Changed(Message):
+        """It is about another cluster now, or has another notice."""
+
     @dataclass
     class PageWanted(Message):
         index: int
@@ -83,6 +86,14 @@ class Tab(Vertical):
 
     def reload(self) -> None:
         """The user has pressed r: ask again for what the monitor does not poll."""
+
+    def offers(self, action: str) -> bool:
+        """Whether the source can do what the action of this name needs."""
+        return True
+
+    def notice(self) -> str:
+        """What is wrong with what it shows, beyond what the monitor knows."""
+        return ""
 
     def commands(self) -> Iterator[tuple[str, Callable[[], object]]]:
         """For the command palette, beyond what keys do."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
 from textual.message import Message
@@ -31,6 +32,8 @@ class Heading:
     #: How current the rows are, from the fullest wording to the shortest.
     ages: tuple[str, ...] = ("",)
     tone: str = "dim"
+    #: Where the places are several clusters, the one that the tabs are about.
+    current: int | None = None
 
 
 class Header(Lines):
@@ -54,11 +57,14 @@ class Header(Lines):
     def draw(self, width: int, height: int) -> Sequence[Line]:
         heading = self._heading
         left = [self.span(" llview ", "accent", bold=True)]
-        room = width - 27 - sum(len(tab) + 4 for tab in heading.tabs)
-        for name, status in heading.places:
+        room = width - 19 - sum(len(tab) + 4 for tab in heading.tabs) - 3 * len(heading.places)
+        widths = _shared_out([cell_len(name) for name, _ in heading.places], room)
+        for index, (name, status) in enumerate(heading.places):
             mark, tone = _STATUS_MARKS[status]
-            shown = fit(name, max(8, room // len(heading.places))).rstrip()
-            left += [self.span(f" {mark} ", tone), self.span(shown)]
+            shown = self.span(fit(name, widths[index]), "" if heading.current is None else "dim")
+            if index == heading.current:
+                shown = Segment(shown.text, self.look.style(on="cursor", bold=True))
+            left += [self.span(f" {mark} ", tone), shown]
         left.append(self.span("  "))
         self._tab_edges = [width_of(left)]
         for index, tab in enumerate(heading.tabs):
@@ -74,6 +80,14 @@ class Header(Lines):
         passed = sum(event.x >= edge for edge in self._tab_edges)
         if 0 < passed < len(self._tab_edges):
             self.post_message(self.TabClicked(passed - 1))
+
+
+def _shared_out(wanted: list[int], room: int) -> list[int]:
+    """The longest are cut first."""
+    most = max(wanted, default=0)
+    while most > 3 and sum(min(one, most) for one in wanted) > room:
+        most -= 1
+    return [min(one, most) for one in wanted]
 
 
 class Notice(Lines):
@@ -111,10 +125,10 @@ class UsageLine(Lines):
         self._bar: UsageBar | None = None
 
     @classmethod
-    def condensed(cls, bar: UsageBar) -> UsageBar:
-        return replace(bar, usage=Counter(shares(bar.usage, cls.CELLS)))
+    def condensed(cls, bar: UsageBar | None) -> UsageBar | None:
+        return bar and replace(bar, usage=Counter(shares(bar.usage, cls.CELLS)))
 
-    def show(self, bar: UsageBar) -> None:
+    def show(self, bar: UsageBar | None) -> None:
         self._bar = bar
         self.redraw()
 
@@ -173,6 +187,44 @@ class Rule(Lines):
     def draw(self, width: int, height: int) -> Sequence[Line]:
         title, note, active = self._shown
         return [self.rule([self.span(title, "accent" if active else "dim", active)], note, width)]
+
+
+class PaneRule(Lines):
+    """A rule with the titles of the panes that can stand below it."""
+
+    DEFAULT_CSS = "PaneRule { height: 1; }"
+
+    @dataclass
+    class Clicked(Message):
+        title: str
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: tuple[Sequence[str], str, str] = ((), "", "")
+
+    def show(self, titles: Sequence[str], front: str, note: str) -> None:
+        if (titles, front, note) != self._shown:
+            self._shown = (titles, front, note)
+            self.redraw()
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        titles, front, note = self._shown
+        line: list[Segment] = []
+        for title in titles:
+            line += [self.span(" ─ ", "rule")] * bool(line)
+            line.append(self.span(title, "accent" if title == front else "dim", title == front))
+        room = width - width_of(line) - 7
+        if cell_len(note) > room > 10:
+            note = fit(note, room)
+        return [self.rule(line, note, width)] if line else []
+
+    def on_click(self, event: events.Click) -> None:
+        edge = 1
+        for title in self._shown[0]:
+            edge += len(title) + 3
+            if event.x < edge:
+                self.post_message(self.Clicked(title))
+                break
 
 
 class KeyHints(Lines):

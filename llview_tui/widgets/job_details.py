@@ -1,17 +1,19 @@
 """All that is known about one job."""
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from rich.cells import cell_len
 
 from llview_tui.base.text import plural
-from llview_tui.lml.job_table import LOOKS, outcome
+from llview_tui.base.units import brief_time, format_duration, format_size
+from llview_tui.lml.job_table import LOOKS
 from llview_tui.lml.owners import job_shade
 from llview_tui.model.attributes import TIME
 from llview_tui.model.elements import Job
 from llview_tui.model.fields import Field, Fields
+from llview_tui.model.outcome import cpu_efficiency, memory_efficiency, outcome
 from llview_tui.widgets.lines import Line, Lines, fit, width_of, wrap
 from llview_tui.widgets.table_view import MARKERS
 
@@ -36,6 +38,8 @@ class Shown:
     note: str = ""
     #: Long values are given whole.
     opened: bool = False
+    #: Labelled paragraphs, which say more than its bare reason.
+    texts: tuple[tuple[str, str], ...] = ()
 
 
 class JobDetails(Lines):
@@ -60,6 +64,8 @@ class JobDetails(Lines):
             return []
         most = 40 if shown.opened else 3 if height >= 12 else 1
         lines = [self._title(shown, width)]
+        for label, text in filter(all, (*shown.texts, ("Used", _used(shown.job)))):
+            lines += self._paragraph(label, text, width, max(most, 3))
         for label, text in self._whereabouts(shown, width):
             lines += self._paragraph(label, text, width, most)
         lines += self._grid(shown, width)
@@ -76,7 +82,7 @@ class JobDetails(Lines):
     def _title(self, shown: Shown, width: int) -> Line:
         job = shown.job
         marker, tone = LOOKS[job.status]
-        state = outcome(job) if job.finished else job.state.lower().replace("_", " ")
+        state = outcome(job)
         mark = self.span(f" {MARKERS[marker]} ", self.look.colour_of(job_shade(job)))
         words = self.span(f"  {shown.tally or state}", "" if shown.tally else tone)
         name = fit(f"{fit(job.label, 24).rstrip()}  {job.name}", width - width_of([mark, words]))
@@ -89,6 +95,8 @@ class JobDetails(Lines):
         if job.tasks > 1 and job.array:
             yield "Tasks", f"{plural(job.tasks, 'task')}: {job.array.tasks}"
         texts = {"Runs on": job.nodes, "Reason": job.reason, "Depends on": job.dependency}
+        if (shown.texts or job.finished) and not shown.opened:
+            texts.update({"Reason": _ending(job), "Depends on": None})
         for label, text in texts.items():
             if text and not shown.tally:
                 yield "Ran on" if job.finished and label == "Runs on" else label, text
@@ -112,11 +120,24 @@ class JobDetails(Lines):
         return [[segment for cell in row for segment in cell] for row in rows]
 
 
-def _brief(field: Field, value: object) -> str:
-    text = field.format(value)
-    if field.type is not TIME:
-        return text
-    return text[5:] if text.startswith(time.strftime("%Y-")) else text[2:]
+def _brief(field: Field, value: Any) -> str:
+    return brief_time(value) if field.type is TIME else field.format(value)
+
+
+def _ending(job: Job) -> str | None:
+    """A finished job keeps the reason for which it once waited, and that would mislead."""
+    return job.reason if job.finished and job.usage else None
+
+
+def _used(job: Job) -> str:
+    usage, parts = job.usage, []
+    if usage and usage.cpu_seconds is not None and (share := cpu_efficiency(job)) is not None:
+        cpus = plural(job.cpus or 0, "CPU")
+        parts.append(f"{share:.0%} of {cpus} ({format_duration(usage.cpu_seconds)})")
+    if usage and usage.peak_memory_bytes and (share := memory_efficiency(job)):
+        held, peak = format_size(job.memory_bytes or 0), format_size(usage.peak_memory_bytes)
+        parts.append(f"{share:.0%} of {held} memory ({peak} at most)")
+    return ", ".join(parts)
 
 
 def _detail(job: Job) -> Iterator[tuple[str, str]]:

@@ -18,6 +18,8 @@ Emphasis = Literal["plain", "lit", "dim", "marked"]
 class Palette(NamedTuple):
     background: str
     band: str
+    #: Of dialogs.
+    surface: str
     cursor: str
     text: str
     dim: str
@@ -32,7 +34,7 @@ class Palette(NamedTuple):
 
 
 _DARK = Palette(
-    *("#12151c", "#1e2430", "#2d3a55", "#d8dee9", "#8792a6", "#39425a"),
+    *("#12151c", "#1e2430", "#24252b", "#2d3a55", "#d8dee9", "#8792a6", "#39425a"),
     *("#7cb7ff", "#7fd88f", "#f0c05a", "#ff6b6b", "#323a4c"),
     (
         *("#5aa9f8", "#f6a04d", "#5fd0a0", "#c58af9", "#e9d16c", "#4fd2e8", "#f58fbf"),
@@ -41,7 +43,7 @@ _DARK = Palette(
     ),
 )
 _LIGHT = Palette(
-    *("#fbfbfd", "#ebebed", "#cfdffb", "#20242e", "#626c80", "#c3c9d6"),
+    *("#fbfbfd", "#ebebed", "#ebebed", "#cfdffb", "#20242e", "#626c80", "#c3c9d6"),
     *("#1a63cc", "#1a7f37", "#946200", "#cf222e", "#d9dde6"),
     (
         *("#2b7de0", "#e67e17", "#1fa571", "#9a55e0", "#c4a012", "#12a5c0", "#e2599b"),
@@ -82,7 +84,7 @@ _COLOURLESS_GLYPHS = {
 }
 
 
-def _theme(name: str, palette: Palette, surface: str) -> Theme:
+def _theme(name: str, palette: Palette) -> Theme:
     return Theme(
         name=name,
         dark=palette is _DARK,
@@ -90,8 +92,8 @@ def _theme(name: str, palette: Palette, surface: str) -> Theme:
         accent=palette.accent,
         foreground=palette.text,
         background=palette.background,
-        surface=surface,
-        panel=surface,
+        surface=palette.surface,
+        panel=palette.surface,
         success=palette.good,
         warning=palette.warn,
         error=palette.bad,
@@ -99,8 +101,8 @@ def _theme(name: str, palette: Palette, surface: str) -> Theme:
 
 
 THEMES = {
-    "dark": _theme("llview-dark", _DARK, "#24252b"),
-    "light": _theme("llview-light", _LIGHT, _LIGHT.band),
+    "dark": _theme("llview-dark", _DARK),
+    "light": _theme("llview-light", _LIGHT),
 }
 
 

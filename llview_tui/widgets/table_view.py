@@ -183,7 +183,10 @@ class TableView(Lines, can_focus=True):
     ) -> Line:
         row, on = table.row(index), "cursor" if selected else "background"
         colour = "" if row.shade is None else look.colour_of(row.shade)
-        segments = [Segment(f" {MARKERS[row.marker]} ", look.style(colour, on))]
+        segments = [
+            Segment("●" if row.marked else " ", look.style("accent" if row.marked else colour, on)),
+            Segment(f"{MARKERS[row.marker]} ", look.style(colour, on)),
+        ]
         for slot in self._in_view:
             segments += _cell(row, slot, look, on, colour)
         edge = Segment("┃" if thumb else " ", look.style("rule"))

@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from dataclasses import replace
 from unittest import mock
 
 from textual import events
@@ -50,21 +51,27 @@ class User:
             raise AssertionError(f"wanted {wanted} on:\n{self.text()}") from None
 
 
+def _monitor(source, name):
+    if isinstance(source, Source):
+        return BackgroundMonitor(replace(source, name=name or source.name))
+    connection = ScriptedConnection(source, QUICK)
+    with mock.patch("llview_tui.monitor.background.Connection", return_value=connection):
+        return BackgroundMonitor(Source(name=name))
+
+
 @contextlib.asynccontextmanager
 async def running(source, size=(80, 24), **options):
-    """`source` is a Source, or a ScriptedBackend that is then polled ten times a second."""
-    if isinstance(source, Source):
-        monitor = BackgroundMonitor(source)
-    else:
-        connection = ScriptedConnection(source, QUICK)
-        with mock.patch("llview_tui.monitor.background.Connection", return_value=connection):
-            monitor = BackgroundMonitor(Source())
-    app = LlviewApp(monitor, **options)
+    """`source` is a Source, or a ScriptedBackend that is then polled ten times a second.
+
+    A dict has several, by their names.
+    """
+    named = source if isinstance(source, dict) else {None: source}
+    app = LlviewApp([_monitor(one, name) for name, one in named.items()], **options)
     try:
         async with app.run_test(size=size, notifications=True) as pilot:
             yield User(app, pilot)
     finally:
-        app.session.monitor.stop()
+        app.session.stop()
 
 
 def scripted(jobs=(), nodes=()):

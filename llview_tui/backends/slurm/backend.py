@@ -21,7 +21,7 @@ T = TypeVar("T")
 _USER_SETTINGS = ("SQUEUE_", "SCONTROL_", "SINFO_", "SACCT_", "SCANCEL_", "SSTAT_")
 _EMPTY_ANSWER = re.compile(r"No (jobs|nodes|partitions) in the system")
 
-_JOB_NUMBER = re.compile("[1-9][0-9]{0,8}")
+JOB_NUMBER = re.compile("[1-9][0-9]{0,8}")
 _MOST_IDS = 500
 #: What Slurm's commands say of a job that the controller has forgotten, or never had.
 UNKNOWN_JOB = "Invalid job id"
@@ -73,7 +73,7 @@ class SlurmBackend(SchedulerBackend):
         return Listing(jobs, answer.taken)
 
     async def find(self, families: Sequence[str], fresh: bool = False) -> Listing[Job]:
-        numbers = [one for one in dict.fromkeys(families) if _JOB_NUMBER.fullmatch(one)]
+        numbers = [one for one in dict.fromkeys(families) if JOB_NUMBER.fullmatch(one)]
         if not numbers:
             return Listing([], time.time())
         if self.commands.limited and not fresh:

@@ -1,0 +1,31 @@
+"""Acting on jobs."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from llview_tui.backends.abilities import Ability
+from llview_tui.model.actions import Action, Request
+from llview_tui.model.address import Address
+
+
+class Refusal(NamedTuple):
+    #: One of the addresses that were given, or some of its tasks.
+    address: Address
+    #: The scheduler's own words.
+    message: str
+    #: For a requeue: it never can be, though the job could be submitted again.
+    impossible: bool = False
+    #: The scheduler did not answer, so it may have acted after all.
+    doubtful: bool = False
+
+
+class Control(Ability):
+    name = "control"
+    purpose = "control jobs"
+    #: RERUN is never passed to `act`: it comes with REQUEUE.
+    actions: frozenset[Action]
+
+    @abstractmethod
+    async def act(self, request: Request, addresses: Sequence[Address]) -> list[Refusal]:
+        """One call, on exactly these jobs and tasks. What is not refused was done."""

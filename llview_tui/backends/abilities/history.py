@@ -1,0 +1,26 @@
+"""Asking the accounting about jobs that have ended."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from llview_tui.backends.abilities import Ability
+from llview_tui.model.elements import Job
+
+
+class Accounting(Ability):
+    """It gives finished runs only, each with its `usage`."""
+
+    name = "history"
+    purpose = "list finished jobs"
+
+    @abstractmethod
+    async def available(self) -> bool:
+        """False where the site keeps no accounts. The other methods are then not called."""
+
+    @abstractmethod
+    async def ended(self, since: float, until: float | None) -> list[Job]:
+        """The user's runs that ended in this short window. None is the cluster's own now."""
+
+    @abstractmethod
+    async def runs(self, families: Sequence[str], since: float) -> list[Job]:
+        """Those of these few jobs, with all their tasks, whoever owns them."""

@@ -1,0 +1,42 @@
+"""Which questions are put to sacct. Each is bounded, by a short window or by ids."""
+
+import time
+from collections.abc import Sequence
+
+from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.slurm import sacct
+from llview_tui.backends.slurm.backend import JOB_NUMBER, SlurmBackend, parsed
+from llview_tui.model.elements import Job
+
+#: With these, a window selects the runs that ended in it.
+_ENDINGS = "BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO"
+#: sacct reads times in the local zone, where an hour can come twice.
+_ZONE = {"TZ": "UTC0"}
+
+
+class SlurmHistory(Accounting):
+    def __init__(self, backend: SlurmBackend) -> None:
+        self._backend = backend
+
+    async def available(self) -> bool:
+        return "slurmdbd" in (await self._backend.settings()).get("AccountingStorageType", "")
+
+    async def ended(self, since: float, until: float | None) -> list[Job]:
+        backend = self._backend
+        argv = [*sacct.new_command(), f"--user={backend.user}", f"--state={_ENDINGS}"]
+        argv += [f"--starttime={_time(since)}", f"--endtime={_time(until) if until else 'now'}"]
+        answer = await backend.commands.ask_now(argv, backend.env | _ZONE)
+        return parsed("sacct", lambda: sacct.parse(answer.output))
+
+    async def runs(self, families: Sequence[str], since: float) -> list[Job]:
+        numbers = ",".join(filter(JOB_NUMBER.fullmatch, families))
+        if not numbers:
+            return []
+        argv = [*sacct.new_command(), "--allusers", f"--jobs={numbers}"]
+        argv.append(f"--starttime={_time(since)}")
+        answer = await self._backend.ask(f"accounts of {numbers}", argv, **_ZONE)
+        return parsed("sacct", lambda: sacct.parse(answer.output))
+
+
+def _time(epoch: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(max(epoch, 86400)))

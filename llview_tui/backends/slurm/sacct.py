@@ -1,0 +1,162 @@
+"""The format that we ask of sacct, and its parser.
+
+A name can hold any byte, so fields are parted by a random mark, which the header line carries.
+The first and last fields are numbers, so the newline between them is the one that ends a record.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from llview_tui.backends.slurm import values
+from llview_tui.backends.slurm.jobs import Profile, make_job
+from llview_tui.base.pacing import paced
+from llview_tui.base.text import decode, one_line
+from llview_tui.base.units import parse_duration
+from llview_tui.model.elements import Job, JobDetail, Usage
+from llview_tui.model.outcome import OUT_OF_MEMORY
+from llview_tui.model.status import FINISHED
+
+
+class _Record(NamedTuple):
+    """A job, or one of its steps. The names are sacct's."""
+
+    JobIDRaw: str
+    JobID: str
+    JobName: str
+    User: str
+    UID: str
+    Account: str
+    Partition: str
+    QOS: str
+    State: str
+    ExitCode: str
+    Submit: str
+    Start: str
+    End: str
+    TimelimitRaw: str
+    NCPUS: str
+    NNodes: str
+    NodeList: str
+    ReqTRES: str
+    AllocTRES: str
+    TRESUsageInTot: str
+    TotalCPU: str
+    ElapsedRaw: str
+
+
+_HEADER = re.compile(r"^JobIDRaw(\x1f\w+?\x1f)JobID\1.*\n", re.MULTILINE)
+_PEAK = re.compile(r"(?:^|,)mem=([0-9.]{1,20})([KMGTP]?)(?:,|$)")
+#: These last as long as the job, and their peaks may come at any time.
+_WHOLE_JOB_STEPS = ("batch", "extern", "interactive")
+
+
+def new_command() -> list[str]:
+    mark = f"\x1f{os.urandom(4).hex()}\x1f"
+    columns = f"--format={','.join(_Record._fields)}"
+    return ["sacct", "--parsable2", "--duplicates", "--noconvert", f"--delimiter={mark}", columns]
+
+
+def parse(output: bytes) -> list[Job]:
+    """The runs that have ended. Raises ValueError unless all of the output is understood."""
+    runs: list[tuple[_Record, list[_Record]]] = []
+    for record in paced(_records(decode(output))):
+        number, dot, _ = record.JobIDRaw.partition(".")
+        if not dot:
+            runs.append((record, []))
+        elif runs and runs[-1][0].JobIDRaw == number:
+            runs[-1][1].append(record)
+    return [_job(record, steps) for record, steps in paced(runs) if values.moment(record.End)]
+
+
+def _records(text: str) -> Iterator[_Record]:
+    header = _HEADER.search(text)
+    if header is None:
+        said = one_line(text[:300])
+        raise ValueError(f"it printed {said!r}" if said else "it printed nothing")
+    mark, fields = header[1], list[str]()
+    *parts, rest = text[header.end() :].split(mark)
+    for part in [*parts, rest] if parts else ():
+        if len(fields) < len(_Record._fields) - 1:
+            fields.append(part)
+            continue
+        last, newline, first = part.partition("\n")
+        if not newline:
+            break
+        yield _Record._make([*fields, last])
+        fields = [first]
+    if len(fields) > 1 or (fields or [rest])[0][:1].isdigit():
+        raise ValueError("its output stops in the middle of a job")
+
+
+def _job(record: _Record, steps: Sequence[_Record]) -> Job:
+    state, _, canceller = record.State.partition(" by ")
+    tres = record.AllocTRES or record.ReqTRES
+    minutes = values.count(record.TimelimitRaw)
+    ran = record.NodeList != "None assigned" and values.moment(record.Start) is not None
+    profile = Profile(
+        user=record.User,
+        account=values.word(record.Account),
+        queues=values.words(record.Partition),
+        qos=values.word(record.QOS),
+        # A run that was requeued has ended, although in the queue that word means "waiting".
+        state=state if values.job_status(state) in FINISHED else "FAILED",
+        reason=_reason(record, canceller, steps),
+        cpus=values.count(record.NCPUS),
+        gpus=values.tres_gpus(tres),
+        memory_bytes=values.tres_memory(tres),
+        node_count=values.count(record.NNodes),
+        time_limit_seconds=minutes and minutes * 60,
+        exit_code=values.exit_code(record.ExitCode),
+        restarts=0,
+    )
+    times = (values.moment(record.Submit), values.moment(record.Start), values.moment(record.End))
+    detail = JobDetail(usage=_usage(record, steps) if ran else Usage())
+    nodes = record.NodeList if ran else ""
+    job = make_job(
+        record.JobIDRaw, record.JobID, record.JobName, profile, nodes, times, None, None, detail
+    )
+    job.state = state
+    return job
+
+
+def _reason(record: _Record, canceller: str, steps: Sequence[_Record]) -> str | None:
+    if any(step.State == "OUT_OF_MEMORY" for step in steps):
+        return OUT_OF_MEMORY
+    if canceller in ("", record.UID):
+        return None
+    return "cancelled by root" if canceller == "0" else f"cancelled by user {canceller}"
+
+
+def _usage(record: _Record, steps: Sequence[_Record]) -> Usage:
+    # CPU time is gathered by step, so without one it is not known rather than zero.
+    cpu = _cpu_seconds(record.TotalCPU) if steps else None
+    return Usage(values.count(record.ElapsedRaw), cpu, _peak_memory(steps))
+
+
+def _cpu_seconds(text: str) -> float | None:
+    """From `[D-][HH:]MM:SS[.mmm]`."""
+    clock, _, fraction = text.partition(".")
+    try:
+        return parse_duration(clock) + float(f"0.{fraction}")
+    except ValueError:
+        return None
+
+
+def _peak_memory(steps: Sequence[_Record]) -> int | None:
+    """MaxRSS is that of one task; the total is of all. Steps that ran side by side add up."""
+    peaks: list[int] = []
+    changes: list[tuple[float, int]] = []
+    for step in steps:
+        found = _PEAK.search(step.TRESUsageInTot)
+        size = round(float(found[1]) * 1024 ** " KMGTP".index(found[2] or " ")) if found else 0
+        start, end = values.moment(step.Start), values.moment(step.End)
+        peaks.append(size)
+        if start and end and end > start and not step.JobID.endswith(_WHOLE_JOB_STEPS):
+            changes += [(start, size), (end, -size)]
+    together = 0
+    for _, change in sorted(changes):
+        together += change
+        peaks.append(together)
+    return max(peaks, default=0) or None

@@ -1,0 +1,1 @@
+"""My jobs across restarts: the store, what fills it, and the accounting behind it."""

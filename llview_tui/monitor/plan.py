@@ -1,0 +1,153 @@
+"""What an action will hit, exactly, and what it will leave alone."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from llview_tui.backends.abilities.control import Control
+from llview_tui.backends.source import Cluster
+from llview_tui.base.errors import NotOfferedError
+from llview_tui.base.pacing import paced
+from llview_tui.model.actions import Action, Request
+from llview_tui.model.address import Address, address_of, by_family, joined, tasks_of, with_tasks
+from llview_tui.model.elements import Job
+from llview_tui.model.outcome import has_failed, outcome
+from llview_tui.model.status import JobStatus
+from llview_tui.monitor.lookup import Index, listed, with_past
+
+
+class Choice(NamedTuple):
+    """What the user has picked."""
+
+    address: Address
+    #: The row as it was shown, if it was. Another job that has got its id is not meant.
+    shown: Job | None = None
+    #: It was picked for its status, and is left alone once it has another.
+    strict: bool = False
+
+
+class Result(StrEnum):
+    PLANNED = "planned"
+    DONE = "done"
+    #: Left alone by us.
+    SKIPPED = "skipped"
+    REFUSED = "refused"
+    #: No answer came.
+    UNKNOWN = "unknown"
+
+
+class Entry(NamedTuple):
+    """A job, or those tasks of an array that share a status and a fate."""
+
+    address: Address
+    #: One of its rows; None if there is no such job.
+    job: Job | None
+    result: Result
+    message: str = ""
+    #: It cannot be requeued, though it could be submitted again.
+    impossible: bool = False
+
+    @property
+    def tasks(self) -> int:
+        return len(self.address.tasks) if self.address.tasks else 1
+
+
+@dataclass
+class Plan:
+    request: Request
+    hits: list[Entry] = field(default_factory=list)
+    skipped: list[Entry] = field(default_factory=list)
+    #: Unfinished tasks of the same arrays, which were not chosen.
+    others: list[Entry] = field(default_factory=list)
+    #: The choices of which nothing is hit.
+    idle: list[Address] = field(default_factory=list)
+    #: Families that are hit only while they have the status that the plan shows.
+    guarded: set[str] = field(default_factory=set)
+    #: Heterogeneous jobs of which every component is hit. Some actions take only the whole.
+    whole: set[str] = field(default_factory=set)
+    made: float = field(default_factory=time.monotonic)
+
+
+def choice_of(job: Job, strict: bool = False) -> Choice:
+    """A range of waiting tasks is always meant as such: those that have started live."""
+    return Choice(address_of(job), job, strict or job.tasks > 1)
+
+
+async def make_plan(cluster: Cluster, request: Request, choices: Sequence[Choice]) -> Plan:
+    """It asks the scheduler first, since the rows that were picked may be a minute old."""
+    action, addresses = request.action, [choice.address for choice in choices]
+    if action not in cluster.use(Control).actions:
+        raise NotOfferedError(f"This batch system cannot {action} a job")
+    index = await listed(cluster, addresses, fresh=True)
+    if action is Action.RERUN:
+        index = await with_past(cluster, addresses, index)
+    plan, hit, skipped = Plan(request), list[tuple[Job, str]](), list[tuple[Job, str]]()
+    for choice in paced(choices):
+        judged = [
+            (job, _objection(job, choice, request, cluster.backend.user))
+            for job in index.rows(choice.address)
+        ]
+        hit += (one for one in judged if not one[1])
+        skipped += (one for one in judged if one[1])
+        plan.skipped += _not_listed(choice, [job for job, _ in judged])
+        if all(why for _, why in judged):
+            plan.idle.append(choice.address)
+        if choice.strict or (choice.address.tasks and _all_wait(job for job, _ in judged)):
+            plan.guarded.add(choice.address.family)
+    plan.hits = _entries(hit, Result.PLANNED)
+    plan.skipped += _entries(skipped, Result.SKIPPED)
+    _add_relatives(plan, index, addresses)
+    return plan
+
+
+def _objection(job: Job, choice: Choice, request: Request, user: str) -> str:
+    shown, state = choice.shown, outcome(job, exit_code=False)
+    if shown and shown.user and (shown.user, shown.name) != (job.user, job.name):
+        return "this is no longer the job that was shown"
+    if job.user != user and not request.all_users:
+        return f"it is {job.user}'s, and --all-users was not given"
+    if shown and choice.strict and shown.status is not job.status:
+        return f"it is no longer {shown.status.lower()}"
+    if why := request.action.objection(job.status):
+        return f"it has ended ({state})" if job.finished else why
+    named = choice.address.tasks is not None or not job.array
+    if request.action is Action.RERUN and not has_failed(job) and not named:
+        return f"it was {state}; name its tasks to rerun them"
+    return ""
+
+
+def _all_wait(jobs: Iterable[Job]) -> bool:
+    return all(job.status is JobStatus.PENDING for job in jobs)
+
+
+def _not_listed(choice: Choice, rows: Sequence[Job]) -> list[Entry]:
+    address = choice.address
+    if address.tasks:
+        address = address._replace(tasks=address.tasks - tasks_of(map(address_of, rows)))
+    if address.tasks or not rows:
+        return [Entry(address, None, Result.SKIPPED, "it is not in the queue")]
+    return []
+
+
+def _entries(judged: Iterable[tuple[Job, str]], result: Result) -> list[Entry]:
+    groups: dict[tuple[str, bool, str, str], list[Job]] = {}
+    for job, why in paced(judged):
+        groups.setdefault((job.origin, bool(job.array), job.state, why), []).append(job)
+    return [Entry(joined(jobs), jobs[0], result, key[-1]) for key, jobs in groups.items()]
+
+
+def _add_relatives(plan: Plan, index: Index, chosen: Sequence[Address]) -> None:
+    families = {
+        one.address.family for one in plan.hits if one.address.tasks or one.address.component
+    }
+    hit = {one.address for one in plan.hits}
+    for family, addresses in by_family(one for one in chosen if one.family in families).items():
+        going = [job for job in index.rows(Address(family)) if not job.finished]
+        if any(job.het_id for job in going) and hit.issuperset(map(address_of, going)):
+            plan.whole.add(family)
+        elif Address(family) not in (one._replace(cluster=None) for one in addresses):
+            tasks = tasks_of(addresses)
+            rest = (with_tasks(job, job.array.tasks - tasks) for job in going if job.array)
+            plan.others += _entries(((job, "") for job in rest if job), Result.SKIPPED)

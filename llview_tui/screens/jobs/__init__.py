@@ -1,0 +1,5 @@
+"""The Jobs tab."""
+
+from llview_tui.screens.jobs.tab import JobsTab
+
+__all__ = ["JobsTab"]
