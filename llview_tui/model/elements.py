@@ -239,6 +239,11 @@ class Job:
         return self.array.array_id if self.array else self.het_id or self.id
 
     @property
+    def run(self) -> str:
+        """Its key up to any #. What follows, such as a count of restarts, accounts may not know."""
+        return self.key.partition("#")[0]
+
+    @property
     def origin(self) -> str:
         """The id of what was asked for at once: an array's tasks share it, components do not."""
         return self.array.array_id if self.array else self.id
