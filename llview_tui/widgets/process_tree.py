@@ -1,5 +1,6 @@
 """A job's steps, their nodes and their processes, with a line for each step and each process."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -123,14 +124,15 @@ class ProcessTree(Lines):
         first = min(max(tree.widest, 10), max(10, width // 6))
         columns = [name for name, (_, least) in _FIGURES.items() if width >= least]
         if not tree.activity.looked:
-            columns = ["State", "Time", "Memory"]
+            measured = any(step.memory_bytes is not None for step in tree.activity.steps)
+            columns = ["State", "Time", "Memory"] if measured else ["State"]
         last = "Command" if tree.activity.looked else ""
         titles = {name: (name, "dim") for name in columns if name != "bar"}
         heading = [self.span(" " + fit("Step, node" if last else "Step", first), "dim")]
         lines.append([*heading, *self._figures(titles, columns), self.span(f"  {last}", "dim")])
         room = max(1, height - len(lines))
         self._top = max(0, min(self._top, len(tree.rows) - room))
-        rest = width - first - 3 - sum(_FIGURES[name][0] for name in columns)
+        rest = width - first - 4 - sum(_FIGURES[name][0] for name in columns)
         for index, row in enumerate(tree.rows[self._top : self._top + room]):
             if isinstance(row, StepRow):
                 lines.append(self._step(row, columns, first, rest))
@@ -151,6 +153,8 @@ class ProcessTree(Lines):
             "" if step.elapsed_seconds is None else f"for {format_duration(step.elapsed_seconds)}"
         )
         about = " ".join(filter(None, [tasks, step.nodes and f"on {step.nodes}", elapsed]))
+        if len(about) > rest:
+            about = " ".join(filter(None, [tasks, elapsed]))
         return [
             self.span(" " + fit(_title(step), first), "accent", bold=True),
             *self._figures({name: (text, "") for name, text in cells.items()}, columns, bold=True),
@@ -163,11 +167,12 @@ class ProcessTree(Lines):
         process = row.process
         tone = "dim" if process.rank is None and not process.cpu_percent else ""
         use = _use(process.cpu_percent, process.cpu_seconds, process.memory_bytes)
+        busy = min(_BAR, round((process.cpu_percent or 0) * _BAR / 100))
         cells = {name: (text, tone) for name, text in use.items()} | {
             "Rank": ("" if process.rank is None else str(process.rank), ""),
             "Pid": (str(process.pid), "dim"),
             "State": (process.state, _TONES.get(process.state, "dim")),
-            "bar": ("▇" * min(_BAR, round((process.cpu_percent or 0) * _BAR / 100)), "good"),
+            "bar": (("▇" * busy).ljust(_BAR, "▁"), "good" if busy else "idle"),
         }
         branch = (" │", " ├", "  ", " └")[2 * row.on_last_node + row.opens_node]
         indent = "  " * (min(row.depth, _DEEPEST) - 1) + "└ " if row.depth else ""
@@ -204,5 +209,6 @@ def _command(command: str, room: int) -> str:
     """Where it does not fit, folders are the first to go."""
     if cell_len(command) <= room:
         return command
-    words = command.split(" ")
-    return " ".join(w.rpartition("/")[2] or w if w.startswith("/") else w for w in words)
+    program, space, arguments = command.partition(" ")
+    arguments = re.sub(r"(?<!\S)/\S+/(?=[^\s/])", "…/", arguments)
+    return (program.rpartition("/")[2] if program.startswith("/") else program) + space + arguments
