@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from llview_tui.base.pacing import paced, paced_sort
@@ -91,13 +92,17 @@ def reservations_in(
     reservations: Iterable[Reservation], queue: Queue | None, now: float
 ) -> list[Reservation]:
     """Those that are not over, the earliest first. With a queue, those on any of its nodes."""
-    names = set(hostlist.expand(queue.nodes)) if queue else set()
     return [
         one
         for one in sorted(reservations, key=lambda one: one.start)
         if one.end is None or one.end > now
-        if queue is None or not names.isdisjoint(hostlist.expand(one.nodes))
+        if queue is None or _overlap(queue.nodes, one.nodes)
     ]
+
+
+@lru_cache(maxsize=4096)
+def _overlap(hosts: str, others: str) -> bool:
+    return not set(hostlist.expand(hosts)).isdisjoint(hostlist.expand(others))
 
 
 def forecast(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -141,7 +142,7 @@ class ForecastView(RowList):
         return marks
 
     def _marks(self, marks: Sequence[_Mark]) -> Line:
-        return list(Segment.simplify(self.span(*mark) for mark in marks))
+        return [self.span(glyph * len(list(run)), tone) for (glyph, tone), run in groupby(marks)]
 
     def _scale(self, ahead: Forecast, left: int) -> Line:
         marks = [_BLANK] * self.axis.columns
@@ -214,7 +215,7 @@ class ForecastView(RowList):
         if kind_of(entry) != RUNNING:
             return (("░" if look.textured else "▒", colour),) * 2
         if look.textured:
-            return ("▒", colour), ("█", colour)
+            return ("▒", colour), ("■", colour)
         return ("▇", look.colour_of(shade, "dim")), ("▇", colour)
 
     def _label(self, entry: Entry, width: int, colour: str, on: str) -> Line:
@@ -239,7 +240,7 @@ class ForecastView(RowList):
         more = [self.span(f" ↓{below:,} ", "accent")] if below > 0 else []
         if self.has_focus and entry:
             return self.spread([self.span(f" {described(entry, ahead.now)}")], more, width)
-        running, predicted = "█░" if self.look.textured else "▇▒"
+        running, predicted = "■░" if self.look.textured else "▇▒"
         legend = [(running, "", "running"), (predicted, "", "predicted"), ("▌", "accent", "mine")]
         if any(one.maintenance for one in ahead.reservations):
             legend.append((*_MAINTENANCE, "maintenance"))

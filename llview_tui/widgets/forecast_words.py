@@ -9,7 +9,7 @@ from llview_tui.widgets.time_axis import clock
 
 def caption(start: int, end: int, now: int) -> str:
     if start > now:
-        return f"in {format_duration(start - now)}"
+        return f"starts in {format_duration(start - now)}"
     return f"{format_duration(end - now)} left" if end > now else ""
 
 
@@ -19,7 +19,7 @@ def described(entry: Entry, now: float) -> str:
     cpus = plural(entry.cpus, "CPU") if entry.cpus else ""
     if isinstance(entry, Reservation):
         who = f"for {' '.join(entry.open_to[:20])}" if entry.open_to else ""
-        parts = [f"{kind_of(entry)} {period}", entry.repeats, entry.nodes[:200], cpus, who]
+        parts = [f"{kind_of(entry)} {period}", entry.repeats, cpus, who, entry.nodes[:200]]
     else:
         verb = "runs" if kind_of(entry) == RUNNING else "expected"
         if entry.tasks > 1:

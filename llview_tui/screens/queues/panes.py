@@ -113,7 +113,8 @@ class QueuePanes(Vertical):
             self.details.show(())
             return
         capacity, now = load.capacity, state.now()
-        booked = reservations_in(known.reservations, capacity.queue, now)
+        repairs = [one for one in known.reservations if one.maintenance]
+        booked = reservations_in(repairs, capacity.queue, now)
         notes = [*words.free_notes(capacity, booked, now), (words.lacks(state, "queues"), "dim")]
         notes += [known.remark(state)] * bool(known.problem)
         shown = [capacity, machine.capacity] if capacity.queue else [capacity]

@@ -25,6 +25,7 @@ from llview_tui.widgets.table_view import TableView
 
 #: How often the timeline moves on while nothing else changes.
 _CLOCK_SECONDS = 30
+_ROOMY_FROM_HEIGHT = 45
 
 
 def _same(old: Sequence[object], new: Sequence[object]) -> bool:
@@ -253,7 +254,7 @@ class QueuesTab(Tab):
         pane, height = self._focused_pane(), self.app.size.height
         if pane:
             self.panes.choose(pane)
-        short = pane and pane.view is self.panes.timeline and height < 30
+        short = pane and pane.view is self.panes.timeline and height < _ROOMY_FROM_HEIGHT
         most = 2 if short else max(3, (height - 3) // 3)
         rows = len(self._overview.table) if self._overview else 0
         self.table_view.styles.height = lines = min(most, rows + 1) if rows else 3

@@ -35,10 +35,10 @@ def details(load: QueueLoad) -> list[Item]:
         *(_limits(queue) if queue else ()),
         ("Nodes", ", ".join(counts)),
     ]
-    for _, state, reason, nodes in capacity.outages[:_MOST_OUTAGES]:
-        pairs.append(
-            (state.lower(), ": ".join(filter(None, [_breakable(hostlist.fold(nodes)), reason])))
-        )
+    for condition, state, reason, nodes in capacity.outages[:_MOST_OUTAGES]:
+        text = ": ".join(filter(None, [_breakable(hostlist.fold(nodes)), reason]))
+        word = "" if state.lower() == condition else f" ({state.lower()})"
+        pairs.append((condition.capitalize(), text + word))
     if (more := len(capacity.outages) - _MOST_OUTAGES) > 0:
         pairs.append(("…", f"{plural(more, 'more reason')}, which the Nodes tab shows"))
     pairs.append(("Node list", _breakable(queue.nodes) if queue else ""))
@@ -94,7 +94,7 @@ def _limits(queue: Queue) -> Iterator[tuple[str, str]]:
 
 
 def free_notes(
-    capacity: Capacity, reservations: Sequence[Reservation], now: float
+    capacity: Capacity, maintenance: Sequence[Reservation], now: float
 ) -> Iterator[tuple[str, str]]:
     """What else decides whether a job starts now, with the tone of each sentence."""
     queue = capacity.queue
@@ -102,7 +102,7 @@ def free_notes(
         yield f"{queue.name} is {queue.state.lower()}, so a new job would not start.", "warn"
     if queue and not capacity.supplies:
         yield f"No nodes are listed for {queue.name}.", "dim"
-    coming = [one for one in reservations if one.maintenance and one.nodes and one.start > now]
+    coming = [one for one in maintenance if one.nodes and one.start > now]
     if coming:
         wait = format_duration(coming[0].start - now)
         yield f"Maintenance in {wait}: on its nodes, only shorter jobs start.", "warn"

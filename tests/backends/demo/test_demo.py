@@ -31,3 +31,16 @@ async def test_jobs_queue_run_and_end_and_no_core_is_given_out_twice():
         assert used == Counter(name for name, _ in held)
     assert {JobStatus.PENDING, JobStatus.RUNNING, JobStatus.DONE} in lives.values()
     assert any(JobStatus.EXIT in life for life in lives.values())
+
+
+async def test_estimates_lie_ahead_and_no_job_runs_into_the_maintenance():
+    clock = Clock()
+    demo = DemoBackend(96, None, clock)
+    for _ in range(20):
+        clock.now += 1800
+        jobs = (await demo.jobs()).items
+        (maintenance,) = (one for one in demo.calendar().reservations if one.maintenance)
+        waiting = [job for job in jobs if job.status is JobStatus.PENDING and job.due]
+        assert waiting
+        assert all(job.due > clock.now - 60 for job in waiting)
+        assert all(job.due <= maintenance.start for job in jobs if job.holds_cpus)
