@@ -2,9 +2,11 @@ import os
 import pty
 import signal
 import subprocess
+from itertools import accumulate
 
 import pytest
 
+from llview_tui.monitor.output.stream import ASKING_SECONDS
 from tests.support.command import PROGRAM, failure, llview, over_ssh
 from tests.support.sshd import SshServer
 from tests.support.waiting import wait_for
@@ -83,6 +85,13 @@ def test_what_cannot_be_shown_is_explained(slurm, job_folder):
     assert "/dev/null" in failure("log", f"{array}_2")
     slurm.run("scancel", held)
     assert "never started" in failure("log", held, "--follow")
+
+
+def test_following_asks_the_scheduler_at_most_eight_times_a_minute():
+    finding_the_job_and_its_file = [0] * 4
+    gaps = [*ASKING_SECONDS, *ASKING_SECONDS[-1:] * 20]
+    calls = [*finding_the_job_and_its_file, *accumulate(gaps)]
+    assert max(sum(start <= one < start + 60 for one in calls) for start in calls) <= 8
 
 
 @pytest.mark.parametrize("call", [["--path", "-f"], ["--grep", ""], ["-n", "-1"]])

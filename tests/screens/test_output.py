@@ -70,6 +70,8 @@ async def test_a_log_is_awaited_paged_searched_and_followed(slurm, job_folder):
         await user.sees("line 77778.")
         await user.press("n")
         await user.sees("no match below")
+        user.type_ahead("/", *"line 123.", "enter")
+        await user.sees("line 124.")
         await user.press("G")
         await user.sees("wide", "following")
 

@@ -38,7 +38,7 @@ def symbols_of(job: Job, number: int | None, release: tuple[int, ...]) -> Symbol
     }
     if release >= (24, 5):
         symbols["b"] = None if task is None else task % 10
-    if release >= (25, 5):
+    if release >= (25, 11):
         symbols["r"] = job.restarts
     return symbols
 

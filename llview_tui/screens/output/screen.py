@@ -131,7 +131,7 @@ class OutputScreen(Screen[None]):
     async def action_submit(self) -> None:
         if self._bar.display:
             await drained(self._bar.input)
-            self._close_bar(self._bar.input.value or self._wanted)
+            self._close_bar(self._bar.input.value.replace("\0", "") or self._wanted)
             self.action_next(backwards=None)
 
     def action_back(self) -> None:
@@ -181,24 +181,25 @@ class OutputScreen(Screen[None]):
         return view.bottom_offset if backwards else view.top_offset
 
     async def _search(self, text: str, backwards: bool | None, window: Window) -> None:
-        if backwards is None:
-            # At the end of a file, the match that is meant is the latest.
-            backwards = self._view.following and self._view.top_offset > 0
-        offset = self._from(backwards)
+        """A new search, which has no direction, looks in both."""
+        # At the end of a file, the match that is meant is the latest.
+        at_end = self._view.following and self._view.top_offset > 0
+        ways = [at_end, not at_end] if backwards is None else [backwards]
         found: int | None = None
 
-        async def search() -> Excerpt:
+        async def search(offset: int, backwards: bool) -> Excerpt:
             nonlocal found
             found = await window.search(text, offset, backwards)
             return window.excerpt
 
-        await self._feed.load(search)
-        if found is None:
-            self._feed.requests.clear()
-            self._missed = "no match above" if backwards else "no match below"
-            self._missed_at = self._place
-        else:
-            self._view.to_match(found)
+        for way in ways:
+            await self._feed.load(partial(search, self._from(way), way))
+            if found is not None:
+                self._view.to_match(found)
+                return
+        self._feed.requests.clear()
+        self._missed = "no match" + {True: " above", False: " below", None: ""}[backwards]
+        self._missed_at = self._place
 
     @property
     def _place(self) -> object:
