@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from llview_tui.backends.abilities.launch import Launcher, Recalled
 from llview_tui.backends.source import Cluster
-from llview_tui.base.errors import LlviewError
+from llview_tui.base.errors import InputError, LlviewError
 from llview_tui.launch import journal
 from llview_tui.launch.pipeline import carry_out, make_plan
+from llview_tui.launch.places import with_text
 from llview_tui.model.elements import Job
 from llview_tui.model.idset import IdSet
 from llview_tui.model.launch import LaunchConfig
@@ -15,11 +16,18 @@ from llview_tui.model.launch import LaunchConfig
 async def recall(cluster: Cluster, job: Job) -> Recalled:
     """The configuration that launched it, or else one made from what the scheduler keeps."""
     launcher = cluster.use(Launcher)
-    if entry := await journal.entry_of(cluster, job):
-        config = entry.config
-        # Over another route, a relative folder would start somewhere else.
-        return Recalled(replace(config, folder=entry.folder) if config.folder else config, {})
-    return await launcher.recall(job)
+    entry = await journal.entry_of(cluster, job)
+    if entry is None:
+        return await launcher.recall(job)
+    # Over another route, a relative folder would start somewhere else.
+    config = replace(entry.config, folder=entry.config.folder and entry.folder)
+    try:
+        await with_text(cluster, config)
+    except InputError:
+        config = replace(config, script="", commands=entry.text).with_values(
+            {"name": entry.job_name}
+        )
+    return Recalled(config, {})
 
 
 def with_tasks(config: LaunchConfig, tasks: IdSet, array: str) -> LaunchConfig:

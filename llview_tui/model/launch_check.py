@@ -62,10 +62,12 @@ def _problems(offer: Offer, request: dict[str, Any]) -> Iterator[Problem]:
     accounts = offer.choices("account", {})
     if "account" in offer.enforced and request.get("account", "").lower() not in ("", *accounts):
         yield "account", f"your accounts are {', '.join(accounts)}"
+    if not offer.queues:
+        return
     names = request["queue"].split(",") if "queue" in request else list(offer.queues)
     if unknown := [name for name in names if name not in offer.queues]:
         yield "queue", f"there is no queue {unknown[0]}; there are {', '.join(offer.queues)}"
-    elif names:
+    else:
         # It runs if it fits any of them.
         yield from min((list(_in_queue(offer, offer.queues[n], request)) for n in names), key=len)
 
@@ -84,6 +86,12 @@ def _in_queue(offer: Offer, queue: QueueOffer, request: dict[str, Any]) -> Itera
     needs = _needs(request)
     for kind, limit in (*own.items(), *policy.items()):
         yield from _over(kind, limit, needs, request)
+    # Where the site may choose the queue, it may choose the time too.
+    if "time_limit" not in request and "queue" in offer.defaults and "time_limit" in policy:
+        owner, most = policy["time_limit"]
+        if (queue.default_time or 0) > most:
+            less = f"less than the default of {queue.name}"
+            yield "time_limit", f"{owner} allows at most {amount('time_limit', most)}, {less}"
     if queue.shapes:
         yield from _unfit(queue, request)
 

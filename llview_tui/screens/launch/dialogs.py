@@ -17,6 +17,11 @@ _SHOWN = 12
 _WIDTH = 70
 
 
+def _keep(event: events.Key) -> None:
+    """Or an Enter would go on to answer the dialog that this one's answer opens."""
+    event.stop(event.key != "escape")
+
+
 def _frame(title: str, body: Static, keys: str) -> Vertical:
     heading = Static(Text(visible(title)), classes="title")
     return Vertical(heading, body, Static(Text(keys), classes="keys"), classes="box")
@@ -28,12 +33,14 @@ class ChoiceDialog(Dialog[int]):
     def __init__(self, title: str, choices: Sequence[tuple[str, str]]) -> None:
         super().__init__()
         self._title, self._choices, self._at = title, choices, 0
-        self._body = Static(self._text())
+        self._body = Static()
 
     def compose(self) -> ComposeResult:
+        self._body.update(self._text())
         yield _frame(self._title, self._body, "↑ ↓ move   enter choose   esc cancel")
 
     def on_key(self, event: events.Key) -> None:
+        _keep(event)
         count = len(self._choices)
         steps = {"down": 1, "j": 1, "up": -1, "k": -1, "pagedown": _SHOWN, "pageup": -_SHOWN}
         steps |= {"end": count, "G": count, "home": -count, "g": -count}
@@ -46,12 +53,12 @@ class ChoiceDialog(Dialog[int]):
     def _text(self) -> Text:
         first = max(0, min(self._at - _SHOWN // 2, len(self._choices) - _SHOWN))
         width = min(32, max(len(name) for name, _ in self._choices) + 1)
-        lines = []
+        lines, lit = [], f"reverse {self.app.current_theme.accent}"
         for at, (name, words) in enumerate(self._choices[first : first + _SHOWN], first):
             chosen = at == self._at
             name = f"{'›' if chosen else ' '} {fit(name, width)} "
             about = (fit(words, _WIDTH - width - 1), "" if chosen else "dim")
-            lines.append(Text.assemble(name, about, style="reverse" if chosen else ""))
+            lines.append(Text.assemble(name, about, style=lit if chosen else ""))
         if (more := len(self._choices) - first - _SHOWN) > 0:
             lines.append(Text(f"  and {more:,} more", "dim"))
         return Text("\n", no_wrap=True, overflow="crop").join(lines)
@@ -72,6 +79,7 @@ class TextsDialog(Dialog[list[str]]):
         yield _frame(self._title, self._body, keys)
 
     def on_key(self, event: events.Key) -> None:
+        _keep(event)
         if event.key == "enter" and self.is_active:
             self.dismiss([editor.text for editor in self._editors])
         elif event.key in ("tab", "shift+tab", "up", "down"):

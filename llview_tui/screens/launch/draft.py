@@ -15,16 +15,16 @@ from llview_tui.screens.launch.editor import Editor
 
 _RUN = (
     ("commands", "Commands", "Lines for bash, or a whole script. Tab goes on"),
-    ("script", "Script", "Instead of commands: a file on this host, or else on the cluster"),
+    ("script", "Script", "Instead of commands: a file here, or else on the cluster"),
     ("arguments", "Arguments", "For the script. Quotes keep spaces; nothing is expanded"),
     ("folder", "Folder", "Where the job runs, on the cluster. It is made if need be"),
     ("modules", "Modules", "Loaded for the build and the job"),
-    ("environment", "Variables", "NAME=VALUE for the build and the job; nothing is expanded"),
+    ("environment", "Variables", "NAME=VALUE; nothing is expanded"),
 )
 _FILES = (
-    ("stage", "Stage", "Files, folders or patterns to copy to the job's folder first"),
-    ("build", "Build", "Run there after staging, such as make. If it fails, nothing is submitted"),
-    ("fetch", "Fetch", "Files, folders or patterns to bring back when the job ends"),
+    ("stage", "Stage", "Files or patterns to copy there first"),
+    ("build", "Build", "Such as make; if it fails, nothing is submitted"),
+    ("fetch", "Fetch", "Files or patterns to bring back when it ends"),
     ("local_folder", "Local folder", "Where paths on this host start, and results go"),
 )
 _LISTS = ("arguments", "modules", "stage", "fetch")
@@ -160,6 +160,16 @@ class Draft:
             return ""
         return next((one[len(word) :] for one in choices if one.startswith(word)), "")
 
+    @property
+    def unfinished(self) -> bool:
+        """Whether the current field is wrong only as the start of a choice."""
+        return self.current.key in self.problems and bool(self.completion())
+
+    @property
+    def complaints(self) -> list[str]:
+        """The fields to mark as wrong."""
+        return [key for key in self.problems if key != self.current.key or not self.unfinished]
+
     def choose_next(self) -> None:
         """Completes the word, or else takes the next choice, and after the last none."""
         editor, word, names = self.current.editor, self.word(), ["", *self.choices()]
@@ -172,7 +182,7 @@ class Draft:
     def meaning(self) -> str:
         """How the current value is understood, if that adds anything."""
         one, text = self.current, self.current.editor.text
-        chosen = self.word() or self.implied.get(one.key, "")
+        chosen = self.word() + self.completion() or self.implied.get(one.key, "")
         if about := self.choices().get(chosen):
             return f"{chosen}: {about}"
         if one.definition and text.strip() and one.key not in self.problems:

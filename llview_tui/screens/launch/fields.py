@@ -16,6 +16,8 @@ from llview_tui.widgets.lines import Line, Lines, crop, fit, width_of, wrap
 _LABEL = 15
 _LEAST_COMMAND_LINES = 3
 _TWO_COLUMNS_FROM = 70
+#: A field this wide has its description at its far end.
+_DESCRIBED_FROM = 70
 
 
 class FieldsView(Lines):
@@ -51,7 +53,31 @@ class FieldsView(Lines):
                 rows.append([one])
         return rows
 
-    def move(self, step: int) -> None:
+    def press(self, event: events.Key | events.Paste) -> None:
+        draft, key = self.draft, event.key if isinstance(event, events.Key) else ""
+        assert draft
+        editor, tall, before = draft.current.editor, draft.current.tall, draft.current.editor.text
+        if isinstance(event, events.Paste):
+            text = event.text.replace("\r\n", "\n").replace("\r", "\n")
+            editor.insert(text if tall else text.strip("\n"))
+        elif event.is_printable and event.character:
+            editor.insert(event.character)
+        elif key == "enter" and tall:
+            editor.insert("\n")
+        elif key in ("tab", "enter", "shift+tab"):
+            editor.insert(draft.completion() if draft.unfinished else "")
+            draft.step(-1 if key == "shift+tab" else 1)
+        elif key in ("up", "down"):
+            if not (tall and editor.move_line(1 if key == "down" else -1)):
+                self._move(1 if key == "down" else -1)
+        elif key == "right" and editor.at_end:
+            draft.choose_next()
+        else:
+            editor.press(key)
+        if editor.text != before:
+            draft.update()
+
+    def _move(self, step: int) -> None:
         assert self.draft
         rows, current = self.rows(), self.draft.current
         at = next(at for at, row in enumerate(rows) if current in row)
@@ -111,7 +137,7 @@ class FieldsView(Lines):
 
     def _label(self, one: Field) -> list[Segment]:
         assert self.draft
-        active, wrong = one is self.draft.current, one.key in self.draft.problems
+        active, wrong = one is self.draft.current, one.key in self.draft.complaints
         doubted = one.key in self.draft.doubts
         mark = "✗" if wrong else "?" if doubted else "›" if active else " "
         tone = "bad" if wrong else "warn" if doubted else "accent" if active else "dim"
@@ -123,16 +149,23 @@ class FieldsView(Lines):
         backdrop = "cursor" if active and self.look.colour else "band"
         plain, faint = self.look.style("", backdrop), self.look.style("dim", backdrop)
         ghost = "" if text else self.draft.implied.get(one.key, "")
+        edge, width = Segment(" ", plain), width - 1
         if not active or cursor is None:
             blank = "" if self.look.colour or one.tall else "·"
-            return [Segment(fit(_shown(text or ghost or blank), width), plain if text else faint)]
+            shown = _shown(text or ghost or blank)
+            about = "" if one.tall or width < _DESCRIBED_FROM else f"{one.description} "
+            if cell_len(shown) + len(about) + 4 > width:
+                about = ""
+            value = Segment(fit(shown, width - len(about)), plain if text else faint)
+            return [edge, value, Segment(about, faint)]
         before, rest = _shown(text[:cursor]), _shown(text[cursor:])
         ghost = visible(ghost or self.draft.completion())
         after = [Segment(rest, plain), Segment(ghost + " " * (width + 1), faint)]
         under = (rest or ghost or " ")[0]
         start = max(0, cell_len(before) - width + 1 + min(4, len(rest + ghost)))
         line = [Segment(before, plain), Segment(under, plain + Style(reverse=True))]
-        return crop([*line, *crop(after, cell_len(under))], start, start + max(0, width))
+        line += crop(after, cell_len(under))
+        return [edge, *crop(line, start, start + max(0, width))]
 
 
 def _shown(text: str) -> str:
@@ -159,7 +192,7 @@ class HintView(Lines):
         elif draft.offer.remarks:
             rule = self.rule([self.span(draft.offer.remarks[0], "warn")], "", width)
         choices, meaning = self._choices(draft, width), draft.meaning()
-        if current.key in draft.problems:
+        if current.key in draft.complaints:
             text, tone = f"✗ {draft.problems[current.key]}", "bad"
         elif current.key in draft.doubts:
             text, tone = draft.doubts[current.key], "warn"

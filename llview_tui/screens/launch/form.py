@@ -14,14 +14,13 @@ from llview_tui.backends.abilities.launch import Launcher, Recalled
 from llview_tui.backends.source import Cluster
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import plural, visible
-from llview_tui.launch import pipeline
 from llview_tui.launch.places import available_modules, with_text
 from llview_tui.monitor.background import BackgroundMonitor
 from llview_tui.screens.launch import saving
+from llview_tui.screens.launch.attempt import Attempt
 from llview_tui.screens.launch.draft import Draft
 from llview_tui.screens.launch.fields import FieldsView, HintView
-from llview_tui.screens.launch.side import Attempt, Banner, SideView
-from llview_tui.screens.launch.terminal import lend_terminal
+from llview_tui.screens.launch.side import Banner, SideView
 from llview_tui.widgets.bars import KeyHints
 
 #: Forms that were left with something typed into them, the latest first.
@@ -74,6 +73,7 @@ class LaunchForm(Screen[None]):
             offer = await launcher.offer()
             if isinstance(self._start, Draft):
                 self._start.offer = offer
+                self._start.update()
                 return self._start
             config, doubts = await self._start(cluster)
             draft = Draft(config, offer, launcher, bool(cluster.source.ssh), self._title)
@@ -115,7 +115,7 @@ class LaunchForm(Screen[None]):
         scrolls = {"pageup": -page, "pagedown": page}
         if self._launching or self._covered:
             scrolls |= {"up": -1, "k": -1, "down": 1, "j": 1}
-        if not self.is_current:
+        if not self.is_active:
             return
         if key == "escape":
             self._back()
@@ -137,43 +137,21 @@ class LaunchForm(Screen[None]):
         elif key == "ctrl+x":
             saving.delete(self.app, draft, self._changed)
         elif key == "ctrl+l":
-            # The script, then the last attempt if there was one, then the fields.
-            showing = self._side.attempt
-            self._look(None if showing or (not self._looking and not self._wide) else self._attempt)
-            self._looking = not (self._looking and (showing or not self._attempt))
+            self._look_further()
         elif not self._covered:
-            self._edit(draft, key, event)
+            self._fields.press(event)
 
-    def _edit(self, draft: Draft, key: str, event: events.Key | events.Paste) -> None:
-        editor, tall, before = draft.current.editor, draft.current.tall, draft.current.editor.text
-        if isinstance(event, events.Paste):
-            text = event.text.replace("\r\n", "\n").replace("\r", "\n")
-            editor.insert(text if tall else text.strip("\n"))
-        elif event.is_printable and event.character:
-            editor.insert(event.character)
-        elif key == "enter" and tall:
-            editor.insert("\n")
-        elif key in ("tab", "enter", "shift+tab"):
-            draft.step(-1 if key == "shift+tab" else 1)
-        elif key in ("up", "down"):
-            if not (tall and editor.move_line(1 if key == "down" else -1)):
-                self._fields.move(1 if key == "down" else -1)
-        elif key == "right" and editor.at_end:
-            draft.choose_next()
-        else:
-            editor.press(key)
-        if editor.text != before:
-            draft.update()
+    def _look_further(self) -> None:
+        """From the fields to the script, and on to the last attempt if there was one."""
+        at_script = (self._wide or self._looking) and not self._side.attempt
+        self._looking = not self._looking or (at_script and self._attempt is not None)
+        self._look(self._attempt if at_script else None)
 
     def _back(self) -> None:
         if self._launching:
-            # A submission cannot be taken back, and its answer must be seen.
-            if self._attempt and self._attempt.step != "submit":
+            if self._attempt and self._attempt.stop():
                 self._launching.cancel()
-                self._launching, self._attempt.error = (
-                    None,
-                    LlviewError("Stopped; nothing was submitted"),
-                )
+                self._launching = None
         elif self._covered or self._side.attempt:
             self._looking = False
             self._look(None)
@@ -208,46 +186,13 @@ class LaunchForm(Screen[None]):
         self._launching = self.run_worker(self._carry_out(draft, self._attempt, interactive))
 
     async def _carry_out(self, draft: Draft, attempt: Attempt, interactive: bool) -> None:
-        loop, config, seen, call = (
-            asyncio.get_running_loop(),
-            draft.config,
-            draft.text,
-            self._monitor.call,
-        )
-        notes: list[str] = []
-
-        def progress(step: pipeline.Step, text: str) -> None:
-            if step == "submit" and text:
-                notes.append(text)
-            loop.call_soon_threadsafe(attempt.note, step, text)
-
         ticker = self.set_interval(0.1, self._show)
         try:
-            plan = await call(
-                lambda cluster: pipeline.make_plan(cluster, config, progress, interactive)
-            )
-            if config.script:
-                draft.loaded = (draft.source, plan.filled.commands, "")
-                draft.update()
-                if seen not in (None, draft.text):
-                    raise LlviewError(
-                        f"{config.script} has changed", "Look at it, and submit again."
-                    )
-            if interactive:
-                await call(lambda cluster: pipeline.get_ready(cluster, plan, progress))
-                linger, greeting = (
-                    bool(plan.filled.commands.strip()),
-                    "Waiting for resources. Ctrl-C gives up.",
-                )
-                await lend_terminal(
-                    self.app, self._monitor, plan.submission, plan.folder, greeting, linger
-                )
-                self._attempt, self._looking = None, False
-                self._look(None)
-            else:
-                job_id = await call(lambda cluster: pipeline.carry_out(cluster, plan, progress))
-                await self._leave(draft, job_id, notes[-1:])
+            if job_id := await attempt.run(self.app, self._monitor, draft, interactive):
+                await self._leave(draft, job_id, attempt.steps.get("submit", ""))
                 return
+            self._attempt, self._looking = None, False
+            self._look(None)
         except LlviewError as error:
             attempt.error = error
         finally:
@@ -255,13 +200,13 @@ class LaunchForm(Screen[None]):
         self._launching = None
         self._show()
 
-    async def _leave(self, draft: Draft, job_id: str, notes: list[str]) -> None:
+    async def _leave(self, draft: Draft, job_id: str, note: str) -> None:
         self._forget(draft)
         # A login's question may still lie on top.
         while not self.is_active:
             await asyncio.sleep(0.05)
-        said = "\n".join(map(visible, [f"Submitted job {job_id}", *notes]))
-        self.app.notify(said, markup=False, timeout=12 if notes else 5)
+        said = f"Submitted job {job_id}\n{visible(note)}".strip()
+        self.app.notify(said, markup=False, timeout=12 if note else 5)
         self.app.call_later(self._submitted, job_id)
         self.dismiss()
 
@@ -321,11 +266,15 @@ class LaunchForm(Screen[None]):
         draft, attempt = self._draft, self._attempt
         if self._launching and attempt:
             return f"{_DOING[attempt.step]}…", "accent"
-        if draft and draft.problems:
-            return f"✗ {plural(len(draft.problems), 'problem')}", "bad"
+        if draft and draft.complaints:
+            return f"✗ {plural(len(draft.complaints), 'problem')}", "bad"
         if attempt and attempt.error and self._side.attempt:
             return f"✗ {attempt.step}", "bad"
-        return ("✓ ready", "good") if draft and (draft.text or "").strip() else ("", "")
+        return (
+            ("✓ ready", "good")
+            if draft and (draft.text or "").strip() and not draft.problems
+            else ("", "")
+        )
 
     def _hints(self) -> list[tuple[str, str]]:
         if self._draft is None:

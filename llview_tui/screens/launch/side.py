@@ -1,38 +1,17 @@
 """The form's heading, and the pane with the script or the progress of a launch."""
 
-from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from rich.cells import chop_cells
 from textual import events
 
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import visible
-from llview_tui.launch.pipeline import BuildError, Step
+from llview_tui.launch.pipeline import BuildError
+from llview_tui.screens.launch.attempt import Attempt
 from llview_tui.widgets.lines import Line, Lines, wrap
 
 _TITLES = {"check": "Check", "stage": "Stage", "build": "Build", "submit": "Submit"}
-_LOG_LINES = 5000
-
-
-@dataclass
-class Attempt:
-    """One launch, as far as it has got."""
-
-    #: Each that has begun, with the last that it said.
-    steps: dict[Step, str] = field(default_factory=dict)
-    log: deque[str] = field(default_factory=lambda: deque(maxlen=_LOG_LINES))
-    error: LlviewError | None = None
-
-    def note(self, step: Step, text: str) -> None:
-        self.steps[step] = "" if step == "build" else text
-        if step == "build" and text:
-            self.log.append(text)
-
-    @property
-    def step(self) -> Step:
-        return next(reversed(self.steps), "check")
 
 
 class Banner(Lines):

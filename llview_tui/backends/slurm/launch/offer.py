@@ -3,8 +3,9 @@
 import asyncio
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from llview_tui.backends.slurm import values
 from llview_tui.backends.slurm.backend import SlurmBackend, parsed
@@ -34,26 +35,44 @@ _LIMITS = "MaxWall,MaxTRES,MaxTRESPerNode"
 #: A form should not wait long for a database that is down.
 _ACCOUNTING_SECONDS = 8
 
+T = TypeVar("T")
 Rows = Sequence[Sequence[str]]
 
 
 async def ask_offer(backend: SlurmBackend) -> Offer:
-    settings = await backend.settings()
-    argv = ["scontrol", "--all", "--details", "--oneliner", "show", "partitions"]
-    partitions, nodes, (user, accounts, qos, remarks) = await asyncio.gather(
-        backend.ask("partitions", argv), backend.nodes(), _ask_accounting(backend, settings)
+    settings, remarks = await backend.settings(), list[str]()
+
+    async def partitions() -> str:
+        argv = ["scontrol", "--all", "--details", "--oneliner", "show", "partitions"]
+        return decode((await backend.ask("partitions", argv)).output)
+
+    async def nodes() -> list[Node]:
+        return (await backend.nodes()).items
+
+    async def optional(what: str, asking: Awaitable[T], otherwise: T) -> T:
+        """A site may hide any of them, and a job can be submitted all the same."""
+        try:
+            return await asking
+        except (SchedulerError, CommandTimeoutError, TimeoutError) as error:
+            remarks.append(f"{what} are not checked: {str(error) or 'there is no answer'}")
+            return otherwise
+
+    no_rows: tuple[Rows, Rows, Rows] = ([], [], [])
+    text, listed, rows = await asyncio.gather(
+        optional("Queues", partitions(), ""),
+        optional("The nodes' sizes", nodes(), list[Node]()),
+        optional("Accounts and QoS", _ask_accounting(backend, settings), no_rows),
     )
-    text = decode(partitions.output)
-    offer = parsed("scontrol", lambda: make_offer(settings, text, nodes.items, user, accounts, qos))
+    offer = parsed("scontrol", lambda: make_offer(settings, text, listed, *rows))
     defaults = {**offer.defaults, **defaults_from(backend.commands.host.env)}
-    return replace(offer, defaults=defaults, remarks=remarks)
+    return replace(offer, defaults=defaults, remarks=tuple(remarks))
 
 
 async def _ask_accounting(
     backend: SlurmBackend, settings: Mapping[str, str]
-) -> tuple[Rows, Rows, Rows, tuple[str, ...]]:
+) -> tuple[Rows, Rows, Rows]:
     if "slurmdbd" not in settings.get("AccountingStorageType", ""):
-        return [], [], [], ()
+        return [], [], []
     mine = [f"user={backend.user}", f"cluster={settings['ClusterName']}"]
 
     async def show(what: str, columns: str, *which: str) -> Rows:
@@ -61,14 +80,10 @@ async def _ask_accounting(
         lines = decode((await backend.ask(f"offered {what}", argv)).output).splitlines()
         return [line.split("|") for line in lines if line.count("|") == columns.count(",")]
 
-    try:
-        async with asyncio.timeout(_ACCOUNTING_SECONDS):
-            user = await show("user", "User,DefaultAccount", *mine)
-            accounts = await show("assoc", f"Account,Partition,QOS,DefaultQOS,{_LIMITS}", *mine)
-            return user, accounts, await show("qos", f"Name,Flags,MaxTRESPU,{_LIMITS}"), ()
-    except (SchedulerError, CommandTimeoutError, TimeoutError) as error:
-        why = str(error) or "sacctmgr does not answer"
-        return [], [], [], (f"Accounts and QoS are not checked: {why}",)
+    async with asyncio.timeout(_ACCOUNTING_SECONDS):
+        user = await show("user", "User,DefaultAccount", *mine)
+        accounts = await show("assoc", f"Account,Partition,QOS,DefaultQOS,{_LIMITS}", *mine)
+        return user, accounts, await show("qos", f"Name,Flags,MaxTRESPU,{_LIMITS}")
 
 
 def make_offer(

@@ -26,6 +26,7 @@ _REQUESTED = {
 _FIELDS = ("Name", "WorkDir", "Command", "ArrayTaskID", *_REQUESTED)
 _WRAPPED = "# This script was created by sbatch --wrap.\n\n"
 _HEADING = re.compile(rb"\ABatch Script for \S+\n-+\n")
+_USES_ARGUMENTS = re.compile(r"\$\{?[1-9@*]|argv|argparse|getopts")
 _NOT_AGAIN = {"parsable", "wrap", "chdir", "verbose", "uid", "gid"}
 
 
@@ -34,6 +35,8 @@ class _Asked(NamedTuple):
     options: list[Option]
     #: The script's path and its arguments. Slurm keeps them joined by spaces.
     command: list[str]
+    #: False if there may have been arguments that are not given.
+    whole: bool = True
 
 
 async def recall(backend: SlurmBackend, job: Job) -> Recalled:
@@ -73,11 +76,13 @@ async def _recalled(backend: SlurmBackend, job: Job, asked: _Asked, script: str 
             f"Slurm does not keep the quotes in the command line of job {job.label}, "
             f"which ends in: {' '.join(asked.command)}"
         )
+    elif path and not (asked.whole or arguments) and _USES_ARGUMENTS.search(script):
+        doubts["arguments"] = f"Slurm does not say whether job {job.label} had arguments"
     request = Request(LaunchConfig(commands=script))
     own = {one.name for one in request.own}
     # These may have come from SBATCH_ variables, which are not recorded.
     known = {"job-name": job.name, "partition": ",".join(job.queues), "account": job.account}
-    known["time"] = (job.time_limit_seconds and f"{job.time_limit_seconds}s") or None
+    known["time"] = _exact(job.time_limit_seconds or 0)
     merged = [Option(name, text) for name, text in known.items() if text and name not in own]
     merged += [*without(request.own, displaced(asked.options)), *asked.options]
     config = LaunchConfig(
@@ -87,6 +92,11 @@ async def _recalled(backend: SlurmBackend, job: Job, asked: _Asked, script: str 
         folder=asked.folder,
     )
     return Recalled(config, doubts)
+
+
+def _exact(seconds: int) -> str:
+    parts = (seconds // 86400, seconds // 3600 % 24, seconds // 60 % 60, seconds % 60)
+    return "".join(f"{count}{unit}" for count, unit in zip(parts, "dhms", strict=True) if count)
 
 
 async def batch_script(backend: SlurmBackend, number: str) -> str | None:
@@ -160,13 +170,13 @@ async def _from_listing(backend: SlurmBackend, job: Job, row: dict[str, str]) ->
     asked = [
         Option(*one) for one in found.items() if one[1] and (one[0] not in counts or one[1] != "1")
     ]
-    # 22.05 has the arguments here. Later releases leave them out, and scontrol has SubmitLine.
+    line = {"SubmitLine": _last(r"\n +SubmitLine=(.*)", record), "WorkDir": row["WorkDir"]}
+    if from_line := _from_line(line, job, None):
+        return from_line
     command = row["Command"].split(" ") if values.word(row["Command"]) else []
-    if line := _last(r"\n +SubmitLine=(.*)", record):
-        return _from_line({"SubmitLine": line, "WorkDir": row["WorkDir"]}, job, None) or _Asked(
-            row["WorkDir"], asked, command
-        )
-    return _Asked(row["WorkDir"], asked, command)
+    # Later releases may leave the arguments out of the command.
+    version = (await backend.settings()).get("SLURM_VERSION", "")
+    return _Asked(row["WorkDir"], asked, command, whole=version.startswith(("21.", "22.")))
 
 
 def _last(pattern: str, record: str) -> str:
@@ -185,13 +195,15 @@ async def _sacct(backend: SlurmBackend, *arguments: str) -> bytes:
 
 async def _accounted(backend: SlurmBackend, job: Job) -> dict[str, str] | None:
     mark, fields = "x" + os.urandom(6).hex(), ("User", "JobName", "WorkDir", "SubmitLine")
-    one = f"{job.family}_{next(iter(job.array.tasks))}" if job.array else job.family
     form = ("--allocations", "--noheader", "--parsable", f"--delimiter={mark}")
-    output = await _sacct(backend, f"--jobs={one}", *form, f"--format={','.join(fields)}")
-    rows = _rows(output, mark, fields)
-    return next(
-        (row for row in rows if (row["User"], row["JobName"]) == (job.user, job.name)), None
-    )
+    # One task spares the database, but has no record of its own unless it has started.
+    task = [f"{job.family}_{next(iter(job.array.tasks))}"] if job.array else []
+    for one in (*task, job.family):
+        output = await _sacct(backend, f"--jobs={one}", *form, f"--format={','.join(fields)}")
+        for row in _rows(output, mark, fields):
+            if (row["User"], row["JobName"]) == (job.user, job.name):
+                return row
+    return None
 
 
 async def _stored_script(backend: SlurmBackend, job: Job) -> str | None:

@@ -1,0 +1,132 @@
+"""`submit` and `resubmit`."""
+
+import asyncio
+import os
+import shlex
+import sys
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from llview_tui.backends.abilities.launch import Launcher
+from llview_tui.backends.source import Cluster
+from llview_tui.base.errors import LlviewError
+from llview_tui.base.text import visible
+from llview_tui.cli import terminal
+from llview_tui.cli.launch.changes import Changes, change_options
+from llview_tui.cli.targets import JobId, one_cluster, targets
+from llview_tui.launch import pipeline, running, store
+from llview_tui.launch import resubmit as again
+from llview_tui.launch.places import with_text
+from llview_tui.model.address import Address
+from llview_tui.model.launch import LaunchConfig
+
+
+def _tell(step: pipeline.Step, text: str) -> None:
+    if text:
+        click.echo(visible(text) if step == "build" else f"{step}: {visible(text)}", err=True)
+
+
+async def _launch(cluster: Cluster, config: LaunchConfig, changes: Changes) -> int:
+    saved_as, config = config.name, replace(config, name=changes.save or config.name)
+    plan = await pipeline.make_plan(cluster, config, _tell, changes.interactive)
+    if changes.dry_run:
+        _print_script(plan)
+        return 0
+    if changes.save:
+        _save(config, overwrite=changes.save == saved_as)
+    try:
+        if not changes.interactive:
+            click.echo(await pipeline.carry_out(cluster, plan, _tell))
+            return 0
+        await pipeline.get_ready(cluster, plan, _tell)
+    except pipeline.BuildError as error:
+        errors = [one for one in error.built.problems if one.severity == "error"]
+        click.echo("".join(f"\n{one}" for one in errors[:20]), err=True, nl=bool(errors))
+        raise
+    return await running.attend(cluster, plan.submission, plan.folder)
+
+
+def _print_script(plan: pipeline.Plan) -> None:
+    text = plan.submission.script or shlex.join(plan.submission.argv) + "\n"
+    if sys.stdout.isatty():
+        text = "\n".join(visible(line.expandtabs()) for line in text.split("\n"))
+    click.echo(os.fsencode(text), nl=False)
+
+
+def _save(config: LaunchConfig, overwrite: bool) -> None:
+    try:
+        store.save(config, config.name, overwrite)
+    except store.NameTakenError as error:
+        # The same command again, as after a failed build, overwrites nothing.
+        if store.load(config.name) != store.as_saved(config, config.name):
+            remedy = "Choose another name, or change that one with --config NAME --save NAME."
+            raise LlviewError(error.cause, remedy) from None
+
+
+def _complete_config(context: click.Context, option: click.Parameter, start: str) -> list[str]:
+    try:
+        return [name for name in store.saved_names() if name.startswith(start)]
+    except LlviewError:
+        return []
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="SCRIPT [ARG]...", type=click.Path(readable=False))
+@click.option(
+    "--config",
+    metavar="NAME|FILE",
+    shell_complete=_complete_config,
+    help="A launch configuration instead of SCRIPT. The other options change it.",
+)
+@change_options
+def submit(words: tuple[str, ...], config: str | None, **options: Any) -> None:
+    """Submit a script, and print the job's id.
+
+    SCRIPT is a file on this host, or else on the cluster. Put -- before an ARG with a leading dash.
+    """
+    changes = Changes(options)
+    if config is not None:
+        chosen = changes.apply(store.load(config), words)
+    elif words and words[0]:
+        chosen = changes.apply(LaunchConfig(script=words[0]), words[1:])
+    elif changes.interactive:
+        chosen = changes.apply(LaunchConfig(), ())
+    else:
+        raise click.UsageError("Give a SCRIPT, --config or --interactive.")
+
+    async def run() -> int:
+        async with one_cluster(options) as cluster:
+            return await _launch(cluster, chosen, changes)
+
+    sys.exit(asyncio.run(run()))
+
+
+@click.command()
+@click.argument("address", type=JobId(), metavar="ID")
+@click.argument("arguments", nargs=-1, metavar="[ARG]...")
+@click.option("--as-recalled", is_flag=True, help="Even if it may not be quite as it was.")
+@change_options
+def resubmit(
+    address: Address, arguments: tuple[str, ...], as_recalled: bool, **options: Any
+) -> None:
+    """Submit a job again, with changes, and print the new id."""
+    changes = Changes(options)
+
+    async def run() -> int:
+        async with targets([address], options) as (target,):
+            cluster = target.cluster
+            config, found = await again.recall(cluster, target.jobs[0])
+            doubts = [text for name, text in found.items() if name != "arguments" or not arguments]
+            if doubts and not (as_recalled or changes.dry_run):
+                remedy = "See what would be submitted with --dry-run; then add --as-recalled."
+                raise LlviewError(". ".join(doubts), remedy)
+            terminal.warn(doubts)
+            if address.tasks is not None:
+                declared = cluster.use(Launcher).declared(await with_text(cluster, config))
+                array = {**declared, **config.values}.get("array", "")
+                config = again.with_tasks(config, address.tasks, array)
+            return await _launch(cluster, changes.apply(config, arguments), changes)
+
+    sys.exit(asyncio.run(run()))

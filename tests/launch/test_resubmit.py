@@ -1,0 +1,100 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from llview_tui.base.errors import LlviewError
+from llview_tui.launch.pipeline import config_for, launch
+from llview_tui.launch.resubmit import recall, resubmit
+from llview_tui.model.idset import IdSet
+from tests.support.launching import AWKWARD, HELD, asked, cluster_of, ended, route, script_of
+from tests.support.slurm import wrap
+from tests.support.waiting import until
+
+REQUEST = (
+    *("Name", "Partition", "Account", "TimeLimit", "NumTasks", "cpus-per-task", "MinMemory"),
+    *("tres-per-job", "tres-per-node", "WorkDir", "StdOut", "StdErr"),
+)
+
+
+async def row(cluster, job):
+    return (await cluster.backend.find([job], fresh=True)).items[0]
+
+
+def forgetful(folder, *programs):
+    """Commands that answer as they do once the job has been forgotten."""
+    said = {"squeue": "echo 'error: Invalid job id specified' >&2; exit 1", "sacct": "exit 0"}
+    return ({"commands": {name: str(wrap(folder, name, said[name])) for name in programs}},)
+
+
+def accounted(lab, job):
+    return "#!" in lab.run("sacct", "-B", "-j", job)
+
+
+async def test_our_own_array_is_cut_down_and_not_built_again(slurm, job_folder, home):
+    (home / "job.sh").write_text("#!/bin/sh\n#SBATCH -a 1-9%2 -t 5 -H\n: old\n")
+    first = slurm.submit("--hold")
+    config = config_for("", AWKWARD, str(job_folder), dependency=f"afterok:{first}", memory="9M")
+    config = replace(config, script=str(home / "job.sh"), build="echo once >>built")
+    async with cluster_of() as cluster:
+        old = await launch(cluster, config)
+        (home / "job.sh").unlink()
+        job = await row(cluster, old)
+        recalled = (await recall(cluster, job)).config
+        assert (recalled.build, recalled.gist()) == (config.build, ": old")
+        new = await resubmit(cluster, job, IdSet([3, 7, 8]))
+    assert asked(slurm, new, "ArrayTaskID", "Dependency") == ["3,7-8%2", "(null)"]
+    assert asked(slurm, new, *REQUEST[:-2]) == asked(slurm, old, *REQUEST[:-2])
+    assert (
+        script_of(slurm, new).partition("set --")[2] == script_of(slurm, old).partition("set --")[2]
+    )
+    assert (job_folder / "built").read_text() == "once\n"
+
+
+@pytest.mark.parametrize("forgotten_by", ["sacct", "squeue"])
+async def test_a_job_from_plain_sbatch_is_recalled(slurm, ssh_lab, job_folder, forgotten_by):
+    script = job_folder / "job.sh"
+    script.write_text('#!/bin/sh\n#SBATCH -t 7 -c 3\necho "$1 $SLURM_ARRAY_TASK_ID"\n')
+    options = ["-D", job_folder, "-J", "my -n run", "-pgpu", "-A", "chemistry", "-c2", "--mem=90"]
+    options += ["--gpus", "a100:1", "-a", "1-2", "-o", "o-%a", "-e", "e-%j"]
+    old = slurm.run("sbatch", "--parsable", *options, script, "one", user="labuser").strip()
+    await ended(slurm, old)
+    await until(lambda: forgotten_by == "sacct" or accounted(slurm, old))
+    script.unlink()
+    script.write_text("#!/bin/sh\nchanged\n")
+    (job_folder / "o-2").unlink()
+    async with cluster_of(**route(ssh_lab, True)) as cluster:
+        job = await row(cluster, old)
+    settings = forgetful(job_folder, forgotten_by)
+    async with cluster_of(**route(ssh_lab, True), settings=settings) as cluster:
+        new = await resubmit(cluster, job, IdSet([2]))
+    assert await ended(slurm, new) == ["COMPLETED"]
+    assert asked(slurm, new, *REQUEST) == asked(slurm, old, *REQUEST)
+    assert (job_folder / "o-2").read_text() == "one 2\n"
+
+
+async def test_ours_is_whole_in_the_schedulers_copy(slurm, job_folder, home):
+    config = config_for(": x", AWKWARD, str(job_folder), name="a 'b'", stdout="o %j", **HELD)
+    async with cluster_of() as cluster:
+        old = await launch(cluster, config)
+        shutil.rmtree(home / ".local")
+        new = await resubmit(cluster, await row(cluster, old))
+    assert asked(slurm, new, *REQUEST) == asked(slurm, old, *REQUEST)
+    assert (
+        script_of(slurm, new).partition("set --")[2] == script_of(slurm, old).partition("set --")[2]
+    )
+
+
+async def test_what_is_lost_or_unsure_is_refused(slurm, job_folder):
+    (job_folder / "job.sh").write_text("#!/bin/sh\ntrue\n")
+    spaced = slurm.run("sbatch", "--parsable", "-H", job_folder / "job.sh", "a b").strip()
+    theirs = slurm.submit("--hold")
+    async with cluster_of() as cluster:
+        job = await row(cluster, spaced)
+        with pytest.raises(LlviewError, match="does not keep the quotes"):
+            await resubmit(cluster, job)
+        with pytest.raises(LlviewError, match="labuser's"):
+            await resubmit(cluster, await row(cluster, theirs))
+    async with cluster_of(settings=forgetful(job_folder, "squeue", "sacct")) as cluster:
+        with pytest.raises(LlviewError, match="is lost"):
+            await resubmit(cluster, job)
