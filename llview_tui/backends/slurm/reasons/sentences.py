@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from llview_tui.backends.slurm import values
 from llview_tui.backends.slurm.reasons import dependencies, limits, partitions
@@ -10,11 +10,12 @@ from llview_tui.backends.slurm.reasons.codes import code_of, limit_named, meanin
 from llview_tui.backends.slurm.reasons.facts import Facts
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.prose import clock_time, listed
-from llview_tui.base.text import plural
+from llview_tui.base.text import natural_key, plural
 from llview_tui.base.units import format_duration, format_size
 from llview_tui.model import hostlist
-from llview_tui.model.elements import Job
+from llview_tui.model.elements import Job, Node
 from llview_tui.model.snapshot import Snapshot
+from llview_tui.model.status import Status
 
 _RELEASED_BY_OWNER = ("JobHeldUser", "RequeuedHeld", "SpecialExit", "LaunchHeld", "EnvironmentHeld")
 _MOST_CAUSES = 3
@@ -145,21 +146,35 @@ async def _maintenance(job: Job, snapshot: Snapshot, facts: Facts) -> str:
 
 async def _unavailable(job: Job, snapshot: Snapshot, facts: Facts) -> str:
     """Slurm lists every node that is out of service, and not only those that the job needs."""
-    written = (job.reason or "").partition("UnavailableNodes:")[2]
-    if not (names := _hosts(written)):
-        return ""
-    opening = "It cannot start on the nodes that are in service. Unavailable: "
+    if not (names := _hosts((job.reason or "").partition("UnavailableNodes:")[2])):
+        return await _named_nodes(job, snapshot, facts)
     try:
-        nodes = snapshot.nodes.values() or await facts.nodes()
+        nodes = [one for one in snapshot.nodes.values() or await facts.nodes() if one.name in names]
     except LlviewError:
-        return opening + written
+        nodes = []
+    return _out_of_service(names, nodes)
+
+
+async def _named_nodes(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    """24.11 says that a node may be reserved even if it is drained."""
+    if not (names := _hosts((await facts.request(job))["ReqNodeList"])):
+        return ""
+    out = [
+        node
+        for node in snapshot.nodes.values() or await facts.nodes()
+        if node.name in names and node.status in (Status.DOWN, Status.UNAVAILABLE)
+    ]
+    return _out_of_service({node.name for node in out}, out) if out else ""
+
+
+def _out_of_service(names: set[str], nodes: Sequence[Node]) -> str:
     causes: dict[str, list[str]] = {}
     for node in nodes:
-        if node.name in names:
-            causes.setdefault(node.reason or node.state.lower(), []).append(node.name)
-    if len(causes) > _MOST_CAUSES or sum(map(len, causes.values())) < len(names):
-        return opening + written
-    return opening + listed([f"{hostlist.fold(some)} ({why})" for why, some in causes.items()])
+        causes.setdefault(node.reason or node.state.lower(), []).append(node.name)
+    which = listed([f"{hostlist.fold(some)} ({why})" for why, some in causes.items()])
+    if len(causes) > _MOST_CAUSES or len(nodes) < len(names):
+        which = hostlist.fold(sorted(names, key=natural_key))
+    return f"It cannot start on the nodes that are in service. Unavailable: {which}"
 
 
 _PARTICULARS: dict[str, Callable[[Job, Snapshot, Facts], Awaitable[str]]] = {
@@ -173,4 +188,5 @@ _PARTICULARS: dict[str, Callable[[Job, Snapshot, Facts], Awaitable[str]]] = {
     "Reservation": _reservation,
     "Maintenance": _maintenance,
     "ReqNodeNotAvail": _unavailable,
+    "NodesPromised": _named_nodes,
 }

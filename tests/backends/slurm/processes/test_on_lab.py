@@ -36,7 +36,7 @@ int main(int argc, char **argv) {
     sleep(3000);
 }
 """
-MPI = "export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo; "
+MPI = "export HOME=$PWD OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo; "
 HOSTILE = "x) R 1 '$(id)\x1b[31m\nprocess node01 0 1 1 5 7 R 1.0 1.00 1 forged"
 STEP_NAME = "a|b\x1f\x1e\nc"
 
@@ -60,7 +60,9 @@ def jobs(slurm_lab):
         jobs = SimpleNamespace(
             folder=folder,
             srun=submit(pair, MPI + "srun --mpi=pmix ./ranks calm"),
-            mpirun=submit(pair, MPI + "mpirun --oversubscribe --bind-to none ./ranks"),
+            mpirun=submit(
+                pair, MPI + "mpirun --mca plm slurm --oversubscribe --bind-to none ./ranks"
+            ),
             full=submit("-p gpu --exclusive --mem=0 --gpus=4 -N1", "srun -n16 --exact sleep 3000"),
             array=submit("-a 1-2 -w node03", 'srun -J "$(cat step)" sleep 300$SLURM_ARRAY_TASK_ID'),
             odd=submit(

@@ -17,6 +17,7 @@ AccountingStorageEnforce=limits,qos,safe
 Licenses=matlab:2
 PartitionName=capped Nodes=node04 QOS=w_part DefaultTime=10
 PartitionName=closed Nodes=node04 State=DOWN
+PartitionName=narrow Nodes=node[01-02] MaxNodes=1
 PartitionName=single Nodes=node03
 """
 QOS = {
@@ -113,7 +114,11 @@ WAITING = {
         "PartitionTimeLimit",
         "Partition batch allows each job 2d; this job asks for 5d.",
     ),
-    "wide": ("-N7", "PartitionNodeLimit", "Partition batch has 6 nodes; this job asks for 7."),
+    "wide": (
+        "-p narrow -N2",
+        "PartitionNodeLimit",
+        "Partition narrow allows each job 1 node; this job asks for 2.",
+    ),
     "closed": ("-p closed", "PartitionDown", "Partition closed is down, and starts no jobs."),
     "licence": ("-L matlab", "Licenses", "It waits for 1 matlab licence (0 of 2 free)."),
     "drained": (

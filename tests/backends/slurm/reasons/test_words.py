@@ -46,12 +46,15 @@ def test_every_reason_of_the_installed_slurm_is_known():
     path = next(Path("/usr/lib").glob("*/slurm*/libslurmfull.so"), None) or missing(
         "Slurm's library"
     )
-    name = ctypes.CDLL(str(path)).slurm_job_reason_string
+    library = ctypes.CDLL(str(path))
+    name = getattr(library, "job_state_reason_string", None) or library.slurm_job_reason_string
     name.restype = ctypes.c_char_p
     codes = {code for number in range(400) if (code := name(number).decode()).isalpha()}
     assert len(codes) > 150
     assert {
-        code for code in codes - ENDINGS - OBSOLETE if not (meaning_of(code) or limit_named(code))
+        code
+        for code in codes - ENDINGS - OBSOLETE - {"InvaildReason"}
+        if not (meaning_of(code) or limit_named(code))
     } == set()
 
 
