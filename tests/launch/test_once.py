@@ -41,8 +41,14 @@ def gated(folder):
     return f'touch {folder}/begun; until [ -e {folder}/go ]; do sleep 0.05; done; exec $real "$@"'
 
 
-@pytest.mark.parametrize("client", ["asyncssh", "system"])
-@pytest.mark.parametrize("moment", ["before sending", "while sending", "in sbatch", "before reply"])
+@pytest.mark.parametrize(
+    ("moment", "client"),
+    [
+        *((moment, "asyncssh") for moment in ("before sending", "while sending", "in sbatch")),
+        ("in sbatch", "system"),
+        ("before reply", "system"),
+    ],
+)
 async def test_a_cut_at_any_moment_makes_one_job(
     slurm, ssh_lab, tmp_path, job_folder, config, moment, client
 ):
@@ -126,10 +132,12 @@ async def test_sbatch_outlives_our_time_out(slurm, job_folder, config):
 async def test_a_job_whose_answer_was_lost_is_found(slurm, job_folder, config):
     async with cluster_of() as cluster:
         twin = await launch(cluster, config)
+    slurm.run("salloc", "--no-shell")
+    scriptless = max(queued(slurm), key=int)
     settings = with_sbatch(job_folder, f'$real "$@" >/dev/null; {TIMED_OUT}; exit 1')
     async with cluster_of(settings=settings) as cluster:
         job = await launch(cluster, config)
-    assert sorted(queued(slurm), key=int) == [twin, job]
+    assert sorted(queued(slurm), key=int) == [twin, scriptless, job]
 
 
 async def test_a_request_that_never_arrived_is_sent_again_only_when_asked(

@@ -28,14 +28,16 @@ def _tell(step: pipeline.Step, text: str) -> None:
         click.echo(visible(text) if step == "build" else f"{step}: {visible(text)}", err=True)
 
 
-async def _launch(cluster: Cluster, config: LaunchConfig, changes: Changes) -> int:
-    saved_as, config = config.name, replace(config, name=changes.save or config.name)
+async def _launch(
+    cluster: Cluster, config: LaunchConfig, changes: Changes, read_from: str | None = None
+) -> int:
+    config = replace(config, name=changes.save or config.name)
     plan = await pipeline.make_plan(cluster, config, _tell, changes.interactive)
     if changes.dry_run:
         _print_script(plan)
         return 0
     if changes.save:
-        _save(config, overwrite=changes.save == saved_as)
+        _save(config, overwrite=changes.save == read_from)
     try:
         if not changes.interactive:
             click.echo(await pipeline.carry_out(cluster, plan, _tell))
@@ -98,7 +100,7 @@ def submit(words: tuple[str, ...], config: str | None, **options: Any) -> None:
 
     async def run() -> int:
         async with one_cluster(options) as cluster:
-            return await _launch(cluster, chosen, changes)
+            return await _launch(cluster, chosen, changes, config)
 
     sys.exit(asyncio.run(run()))
 

@@ -44,7 +44,7 @@ async def recall(backend: SlurmBackend, job: Job) -> Recalled:
         raise SchedulerError(f"Job {job.label} is {job.user}'s, and so is its script")
     listed = await _listed(backend, job)
     script = await batch_script(backend, job.family) if listed else None
-    if listed and listed["Name"] != job.name:
+    if listed and listed["Name"] != job.name and not job.het_id:
         listed = script = None  # The id has been used again.
     accounted = await _accounted(backend, job)
     if accounted and script is None:
@@ -67,7 +67,9 @@ async def _recalled(backend: SlurmBackend, job: Job, asked: _Asked, script: str 
     found = await _read(backend, posixpath.join(asked.folder, path)) if path else None
     if script is None:
         if found is None:
-            raise SchedulerError(f"The script of job {job.label} is lost: {path} is gone")
+            raise SchedulerError(
+                f"The script of job {job.label} is lost, and {path} is gone or no script"
+            )
         script = found
         doubts["commands"] = f"The script of job {job.label} was not kept, and {path} may differ"
     sure = not path or found is not None or posixpath.basename(path) in (job.name, "stdin")
@@ -83,6 +85,10 @@ async def _recalled(backend: SlurmBackend, job: Job, asked: _Asked, script: str 
     # These may have come from SBATCH_ variables, which are not recorded.
     known = {"job-name": job.name, "partition": ",".join(job.queues), "account": job.account}
     known["time"] = _exact(job.time_limit_seconds or 0)
+    if job.het_id:
+        known.clear()
+        if not any(map(options.SEPARATOR.search, request.script.head)):
+            doubts["options"] = f"Only the first component of job {job.family} can be recalled"
     merged = [Option(name, text) for name, text in known.items() if text and name not in own]
     merged += [*without(request.own, displaced(asked.options)), *asked.options]
     config = LaunchConfig(

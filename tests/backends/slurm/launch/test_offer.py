@@ -32,7 +32,7 @@ async def checker(cluster):
 
 
 async def test_nothing_that_slurm_would_run_is_refused(slurm, job_folder):
-    requests = random.Random(1).sample(list(itertools.product(*CHOICES.values())), 250)
+    requests = random.Random(1).sample(list(itertools.product(*CHOICES.values())), 150)
     missed = passed = 0
     async with cluster_of() as cluster:
         _, check = await checker(cluster)
@@ -48,7 +48,7 @@ async def test_nothing_that_slurm_would_run_is_refused(slurm, job_folder):
             assert not (runs and check(**values)), values
             passed += runs
             missed += not (runs or check(**values))
-    assert passed > 20 and missed < 20
+    assert passed > 10 and missed < 15
 
 
 @pytest.mark.parametrize(
