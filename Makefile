@@ -23,6 +23,7 @@ bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.real_queue
 	$(BIN)/python -m benchmarks.large_cluster
 	$(BIN)/python -m benchmarks.lml
+	$(BIN)/python -m benchmarks.log
 
 screenshots: $(VENV)/.dev
 	$(BIN)/python docs/screenshots.py

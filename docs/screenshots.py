@@ -14,12 +14,15 @@ from benchmarks import race
 from benchmarks.harness import PROGRAM, clean_account
 
 TOUR = Path(__file__).parents[1] / "examples" / "tour.xml"
+TASKS = [*((key, "Which") for key in "20-39"), ("Enter", "Left alone")]
 #: Name, terminal size, options, then keys, each with the text that shows it has taken effect.
 SHOTS = [
     ("jobs", (160, 44), [], [("Down", "Enter unfolds")]),
     ("nodes", (200, 60), [], [("2", "Legend"), ("Escape", "─ colour by job")]),
     ("cores", (160, 44), [], [("2", "Legend"), ("Enter", "◆")]),
     ("lml", (160, 44), ["--lml", str(TOUR)], [("3", "Forecast")]),
+    ("queues", (200, 50), [], [("3", "Timeline")]),
+    ("cancel", (80, 24), [], [("Down", "Enter unfolds"), ("x", "y yes"), ("t", "Which"), *TASKS]),
     ("small-jobs", (80, 24), [], []),
     (
         "small-nodes",

@@ -8,15 +8,21 @@ import pytest
 from llview_tui.app import LlviewApp
 from llview_tui.base.config import SCHEMA
 from llview_tui.cli.main import cli
-from llview_tui.model.fields import job_fields, node_fields, queue_fields
+from llview_tui.model.actions import Action
+from llview_tui.model.fields import node_fields, queue_fields
+from llview_tui.model.outcome import history_fields
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.screens import keys
 from llview_tui.screens.document.map_pane import MapPane
 from llview_tui.screens.document.tab import DocumentTab
 from llview_tui.screens.document.table_pane import TablePane
 from llview_tui.screens.jobs import JobsTab
+from llview_tui.screens.launch.form import LaunchForm
 from llview_tui.screens.nodes import NodesTab
+from llview_tui.screens.output import OutputScreen
+from llview_tui.screens.queues import QueuesTab
 from llview_tui.widgets.chart_view import ChartView
+from llview_tui.widgets.forecast_view import ForecastView
 from llview_tui.widgets.node_map import NodeMap
 from llview_tui.widgets.sheet import Sheet
 from llview_tui.widgets.table_view import TableView
@@ -45,15 +51,36 @@ def test_every_key_is_documented():
     assert not absent(
         key_names(DocumentTab, TablePane, MapPane, Sheet, UsageView, ChartView), "lml.md"
     )
+    assert not absent(key_names(QueuesTab, ForecastView), "queues.md")
+    assert not absent(key_names(OutputScreen), "output.md")
+    assert not absent(key_names(LaunchForm), "launch.md")
+
+
+#: The page that has a command's own options.
+PAGES = {
+    **dict.fromkeys(("history", "wait"), "history.md"),
+    **dict.fromkeys(("why", "ps"), "understanding.md"),
+    **dict.fromkeys(("submit", "resubmit", "shell", "fetch", "configs"), "launch.md"),
+    **dict.fromkeys(Action, "control.md"),
+    "log": "output.md",
+}
 
 
 def test_every_command_option_and_field_is_documented():
-    fields = [*job_fields(0), *node_fields(Snapshot()), *queue_fields(Snapshot())]
-    words = [*cli.commands, *flags(cli, *cli.commands.values()), *(one.json_key for one in fields)]
-    assert not absent(words, "commands.md")
-    lml = cli.commands["lml"].commands
+    commands = {name: cli.get_command(None, name) for name in cli.list_commands(None)}
+    assert not absent([*commands, *flags(cli)], "commands.md")
+    for name, command in commands.items():
+        assert command.help
+        assert not absent(absent(flags(command), "commands.md"), PAGES.get(name, "commands.md"))
+    lml = commands["lml"].commands
     words = set(lml) | set(flags(*lml.values())) - set(flags(cli))
     assert not absent(absent(words, "lml.md"), "publishing.md")
+    for fields, page in (
+        (node_fields(Snapshot()), "commands.md"),
+        (history_fields(0), "history.md"),
+        (queue_fields(Snapshot()), "queues.md"),
+    ):
+        assert not absent(absent((one.json_key for one in fields), "commands.md"), page)
 
 
 def test_every_setting_is_documented():

@@ -51,6 +51,8 @@ class Backend(ABC):
     inspects_only_own: ClassVar[bool] = False
     #: By an ability's name, the `module:Class` that provides it. It is loaded when first used.
     abilities: Mapping[str, str] = {}
+    #: The values of the Actions that its control can do.
+    actions: frozenset[str] = frozenset()
 
     def use(self, ability: type[A]) -> A:
         if ability.name not in self.abilities:
@@ -111,6 +113,8 @@ class SchedulerBackend(Backend):
     name: ClassVar[str]
     #: The commands that it cannot do without.
     programs: ClassVar[tuple[str, ...]]
+    #: Those that only some of its abilities need, each with what it is for.
+    further_programs: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, commands: Commands) -> None:
         self.commands = commands

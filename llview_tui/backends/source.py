@@ -70,9 +70,11 @@ class Cluster:
 
     @property
     def abilities(self) -> frozenset[str]:
-        """The names of those that may be used."""
+        """The names of those that may be used, and of the actions that may be taken."""
         offered = frozenset(self.backend.abilities)
-        return offered - CHANGING if self.config.limits.read_only else offered
+        return (
+            offered - CHANGING if self.config.limits.read_only else offered | self.backend.actions
+        )
 
     def use(self, ability: type[A]) -> A:
         """The one way to an ability, so that read-only mode cannot be forgotten."""

@@ -5,11 +5,11 @@ from typing import Any
 import click
 
 from llview_tui.backends.abilities.reservations import Reservations
-from llview_tui.backends.base import Backend, Listing
+from llview_tui.backends.base import Backend
 from llview_tui.base.errors import SchedulerError
 from llview_tui.base.text import plural
 from llview_tui.cli import terminal
-from llview_tui.cli.listings import Found, listing_options, run_listing
+from llview_tui.cli.listings import Found, list_jobs, listing_options, run_listing
 from llview_tui.model.capacity import capacities
 from llview_tui.model.capacity_fields import (
     ALL,
@@ -18,7 +18,6 @@ from llview_tui.model.capacity_fields import (
     holder_fields,
     supply_fields,
 )
-from llview_tui.model.elements import Job
 from llview_tui.model.forecast import extent, forecast, reservations_in
 from llview_tui.model.gpu_holders import gpu_holders
 from llview_tui.model.reservations import Calendar, Reservation
@@ -56,7 +55,7 @@ def gpus(**options: Any) -> None:
     """Show who holds the GPUs, and until when."""
 
     async def find(backend: Backend) -> Found:
-        jobs = await _jobs(backend)
+        jobs = await list_jobs(backend)
         try:
             nodes = (await backend.nodes()).items
         except SchedulerError as error:
@@ -75,7 +74,7 @@ def timeline(**options: Any) -> None:
     """List running jobs, predicted starts and reservations."""
 
     async def find(backend: Backend) -> Found:
-        jobs, calendar = await _jobs(backend), await _calendar(backend)
+        jobs, calendar = await list_jobs(backend), await _calendar(backend)
         _warn_if_lacking(backend, "jobs")
         now = jobs.taken
         ahead = forecast(by_key(jobs.items).values(), calendar.reservations, now)
@@ -95,14 +94,6 @@ async def _calendar(backend: Backend) -> Calendar:
     if Reservations.name not in backend.abilities:
         return Calendar(caveat="This source does not tell of reservations.")
     return await backend.use(Reservations).calendar()
-
-
-async def _jobs(backend: Backend) -> Listing[Job]:
-    listing = await backend.jobs()
-    if listing.problem and listing.others_taken is None:
-        raise listing.problem
-    terminal.warn([str(listing.problem)] if listing.problem else [])
-    return listing
 
 
 def _warn_if_lacking(backend: Backend, *topics: str) -> None:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from llview_tui import __version__
+from llview_tui.backends.abilities.history import Accounting
 from llview_tui.backends.base import SchedulerBackend
 from llview_tui.backends.source import Cluster, Connection, Source
 from llview_tui.base import paths
@@ -19,6 +20,8 @@ from llview_tui.base.text import plural, visible
 from llview_tui.cli import terminal
 from llview_tui.cli.sources import choose_sources, source_options
 from llview_tui.model import hostlist
+from llview_tui.monitor.history.keeper import Keeper, database
+from llview_tui.monitor.history.store import Store
 from llview_tui.monitor.schedule import Schedule, Scope
 
 T = TypeVar("T")
@@ -104,7 +107,11 @@ async def _check_cluster(report: Report, cluster: Cluster) -> None:
         for program in scheduler.programs:
             path = await scheduler.commands.which(program)
             report.say(program, path or "not found", "ok" if path else "FAIL")
-        for program in sorted(cluster.config.commands.keys() - scheduler.programs):
+        for program, purpose in scheduler.further_programs.items():
+            path = await scheduler.commands.which(program)
+            report.say(program, path or f"not found; it is for {purpose}", "ok" if path else "warn")
+        known = {*scheduler.programs, *scheduler.further_programs}
+        for program in sorted(cluster.config.commands.keys() - known):
             report.say("commands", f"{program} is not a command that is run here", "warn")
     for warning in cluster.warnings:
         report.say("site config", warning, "warn")
@@ -117,6 +124,10 @@ async def _check_cluster(report: Report, cluster: Cluster) -> None:
         return
     if machine.hides_jobs:
         report.say("privacy", "Other users' jobs are hidden; their cores show as in use.", "warn")
+    if cluster.config.limits.read_only:
+        report.say("read-only", "No job can be launched or controlled.", "warn")
+    if "history" in cluster.abilities:
+        await _check_history(report, cluster)
     began = time.monotonic()
     jobs = await report.check("jobs", backend.jobs(), lambda got: plural(len(got.items), "row"))
     took = time.monotonic() - began
@@ -132,6 +143,14 @@ async def _check_cluster(report: Report, cluster: Cluster) -> None:
     if jobs and backend.live and not isinstance(backend, LmlBackend):
         own = sum(job.user == backend.user for job in jobs.items)
         report.say("polling", _polling(Schedule(cluster.config, 0), took, own))
+
+
+async def _check_history(report: Report, cluster: Cluster) -> None:
+    await Keeper(cluster).with_store(Store.asked)
+    store = database()
+    report.say("history", store.problem or store.path, "warn" if store.problem else "ok")
+    if not await cluster.use(Accounting).available():
+        report.say("accounting", "There is none: the history has only jobs that were seen.", "warn")
 
 
 def _check_racks(report: Report, racks: Mapping[str, str], nodes: set[str]) -> None:

@@ -69,7 +69,7 @@ def jobs(me: bool, finished: bool, **options: Any) -> None:
     """List everyone's unfinished jobs."""
 
     async def find(backend: Backend) -> Found:
-        listing = await _jobs(backend, me)
+        listing = await list_jobs(backend, me)
         _warn_if_lacking(backend, "jobs")
         query = Query(options["query"], job_fields(0))
         if query.asks_for("user") and not all(job.user for job in listing.items):
@@ -89,7 +89,7 @@ def nodes(me: bool, **options: Any) -> None:
     """List the nodes, with their load and their jobs."""
 
     async def find(backend: Backend) -> Found:
-        all_jobs, all_nodes = await _jobs(backend), await backend.nodes()
+        all_jobs, all_nodes = await list_jobs(backend), await backend.nodes()
         _warn_if_lacking(backend, "nodes")
         snapshot = _snapshot(all_jobs.items, all_nodes.items)
         listed = [
@@ -109,7 +109,7 @@ def queues(me: bool, **options: Any) -> None:
     """List the queues, or partitions."""
 
     async def find(backend: Backend) -> Found:
-        all_jobs, all_queues = await _jobs(backend), await backend.queues()
+        all_jobs, all_queues = await list_jobs(backend), await backend.queues()
         _warn_if_lacking(backend, "queues")
         snapshot = _snapshot(all_jobs.items, await _nodes_if_allowed(backend))
         own = [job for job in snapshot.jobs.values() if job.user == backend.user]
@@ -137,7 +137,7 @@ async def _nodes_if_allowed(backend: Backend) -> list[Node]:
         return []
 
 
-async def _jobs(backend: Backend, mine: bool = False) -> Listing[Job]:
+async def list_jobs(backend: Backend, mine: bool = False) -> Listing[Job]:
     listing = await backend.jobs(mine)
     if listing.problem and listing.others_taken is None:
         raise listing.problem

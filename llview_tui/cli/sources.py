@@ -1,6 +1,5 @@
 """The SOURCE options that every command shares."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,10 +8,10 @@ from typing import Any, TypeVar
 import click
 
 from llview_tui.backends import registry
+from llview_tui.backends.profiles import profile
 from llview_tui.backends.source import DemoSize, Source
 from llview_tui.base.config import ConfigFile, Settings, read_user_config
-from llview_tui.base.errors import ConfigError, LlviewError
-from llview_tui.base.paths import config_file
+from llview_tui.base.errors import LlviewError
 from llview_tui.base.units import parse_period
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -132,7 +131,7 @@ def choose_sources(
     here = Source(inputs=inputs, settings=(user.settings,))
     if demo:
         here = replace(here, demo=DemoSize(demo_nodes or DemoSize().nodes, demo_jobs))
-    sources = [_profile(user.settings, name) for name in dict.fromkeys(clusters)]
+    sources = [profile(user.settings, name) for name in dict.fromkeys(clusters)]
     sources += [replace(here, ssh=host) for host in dict.fromkeys(ssh)]
     if at and not all(lml or source.lml for source in sources or [here]):
         raise click.UsageError("--at needs a folder of LML files, given with --lml.")
@@ -153,27 +152,3 @@ def choose_sources(
         )
         for source in sources or [here]
     ]
-
-
-def _profile(settings: Settings, name: str) -> Source:
-    profiles = settings.get("clusters", {})
-    if name not in profiles:
-        known = f"It has: {', '.join(profiles)}." if profiles else f"Add [clusters.{name}] to it."
-        raise ConfigError(f"{config_file()} has no cluster {name!r}", known)
-    profile = profiles[name]
-
-    def path(text: str) -> Path:
-        return config_file().parent / os.path.expanduser(text)  # noqa: PTH111 (never raises)
-
-    lml = profile.get("lml")
-    return Source(
-        name=name,
-        ssh=profile.get("ssh"),
-        ssh_config=path(profile["ssh_config"]) if "ssh_config" in profile else None,
-        ssh_client=profile.get("ssh_client", "auto"),
-        backend=profile.get("backend"),
-        inputs=tuple(map(path, profile.get("input", ()))),
-        lml=str(path(lml)) if lml and "ssh" not in profile else lml,
-        demo=DemoSize() if profile.get("demo") else None,
-        settings=(settings, profile),
-    )

@@ -12,7 +12,7 @@ from llview_tui.lml.table import Cell, Column, Row, Table
 from llview_tui.model.attributes import TIME, WORD
 from llview_tui.model.elements import SERIAL_BITS, Job
 from llview_tui.model.fields import JOB_ID, Field, Fields, job_fields
-from llview_tui.model.outcome import has_failed, history_fields, outcome
+from llview_tui.model.outcome import Cause, cause, has_failed, history_fields, outcome
 from llview_tui.model.status import JobStatus
 
 #: Status -> the row's marker, and the tone of the word.
@@ -24,12 +24,13 @@ LOOKS = {
     JobStatus.EXIT: ("failed", "bad"),
     JobStatus.DONE: ("done", "dim"),
 }
-_TALLY_WORDS = {
+_TALLY_WORDS: dict[JobStatus | Cause, tuple[str, str]] = {
     JobStatus.RUNNING: ("running", "run"),
     JobStatus.SUSPENDED: ("suspended", "susp"),
     JobStatus.PENDING: ("pending", "pend"),
     JobStatus.UNKNOWN: ("unknown", "unk"),
     JobStatus.EXIT: ("failed", "fail"),
+    Cause.CANCELLED: ("cancelled", "canc"),
     JobStatus.DONE: ("done", "done"),
 }
 #: The usual columns. Those above 0 show where there is room, the lowest first.
@@ -42,6 +43,10 @@ _USUAL_IN_HISTORY = {
     **{"cluster": 0, "id": 0, "name": 0, "account": 7, "queue": 4, "ended": 0, "elapsed": 0},
     **{"time_limit": 3, "cpus": 1, "cpu_efficiency": 0, "gpus": 6, "peak_memory": 2, "memory": 5},
     **{"memory_efficiency": 0, "where": 0},
+}
+_HISTORY_TITLES = {
+    **{"elapsed": "Ran", "cpu_efficiency": "CPU%", "memory_efficiency": "Mem%"},
+    "where": "Outcome",
 }
 #: Below this share of what it held, a job of some length has wasted it.
 _WASTEFUL = 0.25
@@ -65,8 +70,8 @@ def all_columns(fields: Fields, history: bool = False) -> dict[str, Column]:
     """The usual ones first."""
     columns = {field.name: _column(field) for field in fields}
     columns.update((column.name, column) for column in _COMPOSED)
-    if history:
-        columns["where"] = replace(columns["where"], title="Outcome", description="How it ended")
+    for name, title in _HISTORY_TITLES.items() if history else ():
+        columns[name] = replace(columns[name], title=title)
     usual = _USUAL_IN_HISTORY if history else _USUAL
     return {name: columns[name] for name in (*usual, *columns) if name in columns}
 
@@ -80,9 +85,10 @@ def _column(field: Field) -> Column:
 
 
 def tally(members: Sequence[Job]) -> Cell:
-    counts: Counter[JobStatus] = Counter()
+    counts: Counter[JobStatus | Cause] = Counter()
     for job in members:
-        counts[job.status] += job.tasks
+        cancelled = job.status is JobStatus.EXIT and cause(job) is Cause.CANCELLED
+        counts[Cause.CANCELLED if cancelled else job.status] += job.tasks
     parts = [(counts[status], *words) for status, words in _TALLY_WORDS.items() if counts[status]]
     return Cell(
         ", ".join(f"{count:,} {word}" for count, word, _ in parts),
@@ -159,7 +165,7 @@ class JobTable:
         return next((index for index, job in rows if family in ("", job.family)), None)
 
     def is_nested(self, job: Job) -> bool:
-        return not self.is_fold(job) and fold_key(job.family) in self._folds
+        return bool(job.array) and not self.is_fold(job) and fold_key(job.family) in self._folds
 
     def members(self, job: Job) -> Sequence[Job]:
         """The jobs that a row stands for."""

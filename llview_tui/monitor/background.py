@@ -27,7 +27,7 @@ _STOP_SECONDS = 3
 Dialog = Callable[[Question], Coroutine[Any, Any, str | None]]
 
 
-def _monitor_of(connection: Connection) -> BaseMonitor:
+def monitor_of(connection: Connection) -> BaseMonitor:
     if connection.source.lml is None:
         return Monitor(connection)
     from llview_tui.monitor.document import DocumentMonitor
@@ -41,7 +41,7 @@ class BackgroundMonitor:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._connection = Connection(source, self._ask)
-        self._monitor = _monitor_of(self._connection)
+        self._monitor = monitor_of(self._connection)
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(self._monitor.run())
         self._stopped = False

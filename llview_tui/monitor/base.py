@@ -59,19 +59,22 @@ class BaseMonitor(ABC):
         """Move through a recording."""
 
     async def run(self) -> None:
-        """Poll until cancelled."""
+        """Poll until cancelled, and then log out."""
         try:
-            while True:
-                self._wake.clear()
-                if wait := await self.step():
-                    with contextlib.suppress(TimeoutError):
-                        async with asyncio.timeout(min(wait, LONGEST_SLEEP_SECONDS)):
-                            await self._wake.wait()
-                else:
-                    # A step may never have had to wait, and keys and the call to stop must get in.
-                    await asyncio.sleep(0)
+            await self.keep_polling()
         finally:
             await self._connection.close()
+
+    async def keep_polling(self) -> None:
+        while True:
+            self._wake.clear()
+            if wait := await self.step():
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(min(wait, LONGEST_SLEEP_SECONDS)):
+                        await self._wake.wait()
+            else:
+                # A step may never have had to wait, and keys and the call to stop must get in.
+                await asyncio.sleep(0)
 
     def _publish(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)

@@ -1,6 +1,5 @@
 """Carries out a plan, and tells what became of each job."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from llview_tui.backends.abilities.control import Control, Refusal
@@ -15,7 +14,6 @@ from llview_tui.monitor.plan import Entry, Plan, Result
 _MOST_ADDRESSES = 200
 _MOST_CHARACTERS = 60_000
 _MOST_SPANS = 2000
-_FRESH_SECONDS = 1
 
 
 async def carry_out(
@@ -48,7 +46,7 @@ async def carry_out(
 async def _still_as_shown(cluster: Cluster, plan: Plan) -> tuple[list[Entry], list[Entry]]:
     """The hits, and those of them that have moved on while the user was deciding."""
     guarded = [one.address for one in plan.hits if one.address.family in plan.guarded]
-    if not guarded or time.monotonic() - plan.made < _FRESH_SECONDS:
+    if not guarded:
         return plan.hits, []
     index, kept, moved = await listed(cluster, guarded, fresh=True), [], []
     for hit in plan.hits:

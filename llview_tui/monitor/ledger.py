@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from llview_tui.base.pacing import paced
+from llview_tui.model.address import address_of, tasks_of, with_tasks
 from llview_tui.model.elements import Job, JobDetail
 from llview_tui.model.idset import IdSet
 from llview_tui.model.outcome import as_vanished
@@ -27,6 +28,9 @@ class Ledger:
     ) -> dict[str, Job]:
         fresh = by_key(listed)
         own = {key: job for key, job in paced(fresh.items(), 500) if job.user == self._user}
+        if restored := self._with_lost_tasks(own):
+            own.update(restored)
+            fresh.update(restored)
         jobs = fresh
         if only_mine:
             jobs = dict(before)
@@ -65,6 +69,18 @@ class Ledger:
         for job in (*ended, *(job for job in gone if not explained(job))):
             jobs[job.key], self._vanished[job.key] = job, (job, now)
         return jobs
+
+    def _with_lost_tasks(self, own: Mapping[str, Job]) -> dict[str, Job]:
+        """Once a range of waiting tasks is cancelled, Slurm lists it as if it were a plain job."""
+        restored = {}
+        for key, job in paced(own.items(), 500):
+            was = None if job.array or not job.finished else self.own.get(key)
+            if was and was.array:
+                others = (one for one in own.values() if one.array and one.family == was.family)
+                rest = with_tasks(was, was.array.tasks - tasks_of(map(address_of, others)))
+                if rest:
+                    restored[key] = replace(job, id=rest.id, array=rest.array, serial=was.serial)
+        return restored
 
     def _restore_details(self, jobs: dict[str, Job]) -> None:
         for key, known in list(self._detailed.items()):

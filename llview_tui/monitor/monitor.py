@@ -35,6 +35,7 @@ _INSPECT_GAP_SECONDS = 1
 #: The history is opened only once the first rows have had time to be drawn.
 _FIRST_RECORD_SECONDS = 1
 _MOST_NOTICES = 50
+_QUEUES_ON_REQUEST_SECONDS = 5
 #: Trying again by ourselves would not help, or could lock the account.
 _NEEDS_THE_USER = (LoginError, NoSchedulerError, InputError)
 
@@ -71,6 +72,8 @@ class Monitor(BaseMonitor):
     def refresh(self) -> None:
         self._connection.allow_login()
         self._retry_asked = True
+        if abs(self._clock() - self._queues_taken) > _QUEUES_ON_REQUEST_SECONDS:
+            self._queues_taken = 0
         self.schedule.request()
         self._wake.set()
 
@@ -140,7 +143,8 @@ class Monitor(BaseMonitor):
         if self._cluster is None:
             cluster = self._cluster = await self._connection.open()
             self._ledger = Ledger(cluster.backend.user)
-            self.schedule = Schedule(cluster.config, self._clock())
+            looks, self.schedule = self.schedule.looks, Schedule(cluster.config, self._clock())
+            self.schedule.looks = looks
             self.schedule.paused |= self.state.paused
             self._publish(
                 config=cluster.config,

@@ -1,6 +1,5 @@
 """What an action will hit, exactly, and what it will leave alone."""
 
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -67,7 +66,6 @@ class Plan:
     guarded: set[str] = field(default_factory=set)
     #: Heterogeneous jobs of which every component is hit. Some actions take only the whole.
     whole: set[str] = field(default_factory=set)
-    made: float = field(default_factory=time.monotonic)
 
 
 def choice_of(job: Job, strict: bool = False) -> Choice:
@@ -78,8 +76,9 @@ def choice_of(job: Job, strict: bool = False) -> Choice:
 async def make_plan(cluster: Cluster, request: Request, choices: Sequence[Choice]) -> Plan:
     """It asks the scheduler first, since the rows that were picked may be a minute old."""
     action, addresses = request.action, [choice.address for choice in choices]
-    if action not in cluster.use(Control).actions:
-        raise NotOfferedError(f"This batch system cannot {action} a job")
+    cluster.use(Control)
+    if action not in cluster.abilities:
+        raise NotOfferedError(f"This source cannot {action} a job")
     index = await listed(cluster, addresses, fresh=True)
     if action is Action.RERUN:
         index = await with_past(cluster, addresses, index)

@@ -51,7 +51,8 @@ class Schedule:
         self._failures = 0
         self._failed_at = now
         self._requested = False
-        self._looks: list[float] = []
+        #: When the user's jobs are to be listed out of turn.
+        self.looks: list[float] = []
         regular = 60 / self._polling.mine_seconds + 60 / self._polling.cluster_seconds
         # Two short of the budget, because what is then allowed may take two calls.
         self._calls: deque[float] = deque(maxlen=max(1, int(regular) + _EXTRA_CALLS - 2))
@@ -63,7 +64,7 @@ class Schedule:
         self._requested = True
 
     def expect_change(self, now: float) -> None:
-        self._looks = [now + after for after in _LOOKS_AFTER_CHANGE[: 1 if self.paused else None]]
+        self.looks = [now + after for after in _LOOKS_AFTER_CHANGE[: 1 if self.paused else None]]
         self._requested |= self.minimum > 0
 
     def away(self, now: float) -> bool:
@@ -79,7 +80,7 @@ class Schedule:
     def succeeded(self, scope: Scope, at: float, took: float, changed: bool) -> None:
         history = self._history[scope]
         history.at, history.took = at, took
-        self._looks = [look for look in self._looks if look > at and not self.minimum]
+        self.looks = [look for look in self.looks if look > at and not self.minimum]
         history.quiet = 0 if changed else min(history.quiet + 1, 10)
         if scope is Scope.CLUSTER:
             self._history[Scope.MINE].at = at
@@ -96,7 +97,7 @@ class Schedule:
     def failed(self, now: float) -> None:
         self._failures = min(self._failures + 1, 10)
         self._failed_at = now
-        self._requested, self._looks = False, []
+        self._requested, self.looks = False, []
 
     def interval(self, scope: Scope, now: float) -> float:
         history = self._history[scope]
@@ -122,8 +123,8 @@ class Schedule:
         # The second case is a clock that was set back.
         if cluster is None or mine is None or (cluster > now + self.minimum and not self.paused):
             return Scope.CLUSTER, now
-        if self._looks and not self.minimum:
-            return Scope.MINE, self._looks[0]
+        if self.looks and not self.minimum:
+            return Scope.MINE, self.looks[0]
         if self.paused:
             return None
         cluster += self.interval(Scope.CLUSTER, now)

@@ -37,12 +37,15 @@ class Explanation:
     expected_start: int | None = None
 
 
-async def explain(cluster: Cluster, job: Job, snapshot: Snapshot | None = None) -> Explanation:
-    return (await explain_all(cluster, [job], snapshot))[0]
+async def explain(
+    cluster: Cluster, job: Job, snapshot: Snapshot | None = None, known: str = ""
+) -> Explanation:
+    """With a `known` sentence only the outlook is renewed, for which nobody is asked."""
+    return (await explain_all(cluster, [job], snapshot, known))[0]
 
 
 async def explain_all(
-    cluster: Cluster, jobs: Sequence[Job], snapshot: Snapshot | None = None
+    cluster: Cluster, jobs: Sequence[Job], snapshot: Snapshot | None = None, known: str = ""
 ) -> list[Explanation]:
     """The queue is gone through once, however many rows an array has."""
     waiting = [job for job in jobs if job.status is JobStatus.PENDING]
@@ -54,7 +57,7 @@ async def explain_all(
     line = _Line(waiting, listed, can_start)
 
     async def explain_wait(job: Job) -> Explanation:
-        sentence = (reasons and await reasons.sentence(job, listed)) or _bare(job)
+        sentence = known or (reasons and await reasons.sentence(job, listed)) or _bare(job)
         queue, rank, among = line.place_of(job)
         now, place = time.time(), ""
         # An estimate that has passed is none, except in a saved listing.

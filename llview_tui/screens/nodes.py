@@ -14,10 +14,10 @@ from llview_tui.model import hostlist
 from llview_tui.model.elements import Node
 from llview_tui.model.fields import Fields, node_fields
 from llview_tui.monitor.state import State
-from llview_tui.screens.live_map import LiveMap
 from llview_tui.screens.session import Selection, Session
 from llview_tui.screens.tab import Tab
 from llview_tui.widgets.bars import Rule
+from llview_tui.widgets.live_map import LiveMap
 from llview_tui.widgets.map_panels import BlockFacts, Legend, node_names
 from llview_tui.widgets.node_map import NodeMap
 
@@ -75,7 +75,7 @@ class NodesTab(Tab):
             return
         nothing_matches = ("No node matches the filter", "Esc clears it.") if self.filter else ()
         self.map.set_messages(*(self.no_nodes_messages() or nothing_matches))
-        self.map.follow(state, self.colour_by, self.filter)
+        self.map.follow(state.snapshot, state.config.racks, self.colour_by, self.filter)
         if selection := self._selection():
             self.map.light_up(selection.keys, dim_others=selection.chosen)
         else:

@@ -25,6 +25,10 @@ def job(id, status="RUNNING", **fields):
     return Job(id=id, status=JobStatus(status), array=array, **{**defaults, **fields})
 
 
+def task(array, tasks, status="PENDING", **fields):
+    return job(f"{array}_{tasks}" if tasks.isdigit() else f"{array}_[{tasks}]", status, **fields)
+
+
 def placed(nodes, cpus, gpus=""):
     return JobDetail((Placement(nodes, IdSet.parse(cpus), IdSet.parse(gpus)),))
 

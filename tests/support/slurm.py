@@ -7,7 +7,9 @@ from ClusterShell.NodeSet import NodeSet
 from ClusterShell.RangeSet import RangeSet
 
 from llview_tui.backends.source import Connection, Source
+from tests.support.command import write_user_config
 from tests.support.needs import program
+from tests.support.waiting import wait_for
 
 HOSTILE_NAMES = [
     *("yy[/data]", "zz[lr=0.1]", "a|b", "x Comment=y", "two\nlines", "\x1b[31mred\x1b]0;t\x07"),
@@ -71,3 +73,29 @@ async def connected(**source):
 async def opened(**source):
     async with connected(**source) as connection:
         yield (await connection.open()).backend
+
+
+def tasks_by_state(lab, array):
+    """State -> task numbers, from squeue's one line for each."""
+    found = {}
+    for task, state in table(lab, "squeue", "-r", "-t", "all", "-j", array, "-o", "%K|%T"):
+        found.setdefault(state, set()).update([int(task)] if task.isdigit() else [])
+    return found
+
+
+def accounted(lab, job, *fields):
+    """sacct's lines for a job and its steps, once it has the job's end."""
+    argv = ("sacct", "-P", "--noconvert", "-j", job, "-o", ",".join((*fields, "End")))
+    wait_for(lambda: (rows := table(lab, *argv)) and all(row[-1] != "Unknown" for row in rows))
+    return [row[:-1] for row in table(lab, *argv)]
+
+
+def forgetful_squeue(folder, home):
+    """While the returned file exists, squeue leaves out finished jobs, as after MinJobAge."""
+    switch = folder / "forget"
+    script = f"""[ -e {switch} ] || exec $real "$@"
+for one; do shift; case $one in --states=*) ;; *) set -- "$@" "$one" ;; esac; done
+exec $real --states=PD,R,S,CG "$@"
+"""
+    write_user_config(home, f'[commands]\nsqueue = "{wrap(folder, "squeue", script)}"')
+    return switch

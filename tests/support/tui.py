@@ -35,8 +35,11 @@ class User:
     def text(self):
         return "\n".join(strip.text for strip in self.strips())
 
+    def lines(self, part):
+        return [line for line in self.text().splitlines() if part in line]
+
     def line(self, part):
-        return next(line for line in self.text().splitlines() if part in line)
+        return self.lines(part)[0]
 
     async def sees(self, *parts, timeout=30):
         await self._wait(lambda text: all(part in text for part in parts), parts, timeout)

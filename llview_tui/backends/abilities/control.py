@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from llview_tui.backends.abilities import Ability
-from llview_tui.model.actions import Action, Request
+from llview_tui.model.actions import Request
 from llview_tui.model.address import Address
 
 
@@ -23,9 +23,10 @@ class Refusal(NamedTuple):
 class Control(Ability):
     name = "control"
     purpose = "control jobs"
-    #: RERUN is never passed to `act`: it comes with REQUEUE.
-    actions: frozenset[Action]
 
     @abstractmethod
     async def act(self, request: Request, addresses: Sequence[Address]) -> list[Refusal]:
-        """One call, on exactly these jobs and tasks. What is not refused was done."""
+        """One call, on exactly these jobs and tasks. What is not refused was done.
+
+        The action is among the backend's `actions`. A rerun arrives as a requeue.
+        """

@@ -18,28 +18,32 @@ _FOLDER = AttributeDefinition("folder", "Folder", "The working folder")
 class DemoBackend(Backend):
     user = workload.USER
     can_inspect = True
-    abilities = {"reservations": f"{__package__}.reservations:DemoReservations"}
+    abilities = {
+        "control": f"{__package__}.control:DemoControl",
+        "reservations": f"{__package__}.reservations:DemoReservations",
+    }
+    actions = frozenset({"cancel"})
 
     def __init__(
         self, nodes: int, jobs: int | None, clock: Callable[[], float] = time.time
     ) -> None:
         self._clock = clock
-        self._simulation = Simulation(nodes, jobs, clock())
+        self.simulation = Simulation(nodes, jobs, clock())
 
     async def machine(self) -> Machine:
         return Machine(name="demo", system="simulated")
 
     async def jobs(self, mine: bool = False) -> Listing[Job]:
         now = self._clock()
-        self._simulation.advance(now)
-        jobs = self._simulation.jobs.values()
+        self.simulation.advance(now)
+        jobs = self.simulation.jobs.values()
         return Listing([job for job in jobs if not mine or job.user == self.user], now)
 
     async def nodes(self) -> Listing[Node]:
-        return Listing(self._simulation.nodes(), self._clock())
+        return Listing(self.simulation.nodes(), self._clock())
 
     async def queues(self) -> Listing[Queue]:
-        nodes = self._simulation.nodes()
+        nodes = self.simulation.nodes()
         queues = []
         for name, queue in workload.QUEUES.items():
             members = [node.name for node in nodes if name in node.queues]
@@ -48,13 +52,13 @@ class DemoBackend(Backend):
         return Listing(queues, self._clock())
 
     def calendar(self) -> Calendar:
-        self._simulation.advance(self._clock())
-        return Calendar(self._simulation.reservations())
+        self.simulation.advance(self._clock())
+        return Calendar(self.simulation.reservations())
 
     async def inspect(self, jobs: Sequence[Job], at_once: bool) -> dict[str, JobDetail]:
         return {
             job.key: JobDetail(
-                self._simulation.placements.get(job.key, ()),
+                self.simulation.placements.get(job.key, ()),
                 (Attribute(_FOLDER, f"/scratch/{job.user}/{job.name}"),),
             )
             for job in jobs

@@ -83,6 +83,19 @@ class Simulation:
         if self._now >= self._planned + _PLAN_SECONDS:
             self._plan()
 
+    def cancel(self, part: Job) -> None:
+        """A row, or some tasks of one that waits."""
+        key, job = part.key, self.jobs[part.key]
+        if key in self.placements:
+            self._endings = sorted(one for one in self._endings if one[1] != key)
+            self._end(self._now, key, "CANCELLED")
+        elif job.array and part.array and (rest := job.array.tasks - part.array.tasks):
+            self.jobs[key] = _with_tasks(job, rest)
+        elif self._waiting.pop(key, None):
+            job = replace(job, status=JobStatus.EXIT, state="CANCELLED", ended=self._now)
+            self.jobs[key] = replace(job, due=None, reason=None)
+            self._finished.append(self.jobs[key])
+
     def reservations(self) -> tuple[Reservation, ...]:
         return planning.reservations([one.node for one in self._slots.values()], self._maintenance)
 

@@ -25,7 +25,7 @@ class PublishedBackend(Backend):
     def __init__(self, scheduler: Backend, follower: Follower) -> None:
         self.scheduler, self.follower = scheduler, follower
         self.user, self.can_inspect = scheduler.user, scheduler.can_inspect
-        self.abilities = scheduler.abilities
+        self.abilities, self.actions = scheduler.abilities, scheduler.actions
         self._edition: Edition | None = None
         self._problem: InputError | None = None
         self._answered = False

@@ -14,6 +14,7 @@ from llview_tui.backends.slurm import scontrol, squeue
 from llview_tui.backends.slurm.jobs import job_number
 from llview_tui.base.errors import SchedulerError
 from llview_tui.base.text import decode, one_line
+from llview_tui.model.actions import Action
 from llview_tui.model.elements import Job, JobDetail, Machine, Node, Queue
 
 T = TypeVar("T")
@@ -42,6 +43,11 @@ def clean_environment(commands: Commands) -> dict[str, str | None]:
 class SlurmBackend(SchedulerBackend):
     name = "slurm"
     programs = ("squeue", "scontrol")
+    further_programs = {
+        **{"scancel": "cancelling", "sbatch": "submitting", "salloc": "interactive jobs"},
+        **{"srun": "shells and processes", "sstat": "what steps use", "sacct": "finished jobs"},
+        "sacctmgr": "accounts and QoS in the launch form",
+    }
     can_inspect = True
     abilities = {
         "control": f"{__package__}.control:SlurmControl",
@@ -52,6 +58,7 @@ class SlurmBackend(SchedulerBackend):
         "reasons": f"{__package__}.reasons:SlurmReasons",
         "reservations": f"{__package__}.reservations:SlurmReservations",
     }
+    actions = frozenset(Action)
 
     def __init__(self, commands: Commands) -> None:
         super().__init__(commands)

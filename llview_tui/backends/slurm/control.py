@@ -28,8 +28,6 @@ _NO_ANSWER = re.compile("timed out|Zero Bytes|receive failure")
 
 
 class SlurmControl(Control):
-    actions = frozenset(Action)
-
     def __init__(self, backend: SlurmBackend) -> None:
         self._commands, self._env = backend.commands, backend.env
 

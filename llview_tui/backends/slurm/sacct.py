@@ -152,6 +152,7 @@ def _peak_memory(steps: Sequence[_Record]) -> int | None:
         found = _PEAK.search(step.TRESUsageInTot)
         size = round(float(found[1]) * 1024 ** " KMGTP".index(found[2] or " ")) if found else 0
         start, end = values.moment(step.Start), values.moment(step.End)
+        size *= step.JobName != values.AGENT_STEP
         peaks.append(size)
         if start and end and end > start and not step.JobID.endswith(_WHOLE_JOB_STEPS):
             changes += [(start, size), (end, -size)]

@@ -11,6 +11,9 @@ from llview_tui.model.elements import GpuSet
 from llview_tui.model.idset import IdSet
 from llview_tui.model.status import JobStatus, Status
 
+#: The name of the step with which we look at a job's processes.
+AGENT_STEP = "llview-ps"
+
 _NOTHING = frozenset({"", "(null)", "N/A", "n/a", "None", "Unknown"})
 
 _JOB_STATES = {

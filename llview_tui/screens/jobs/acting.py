@@ -14,7 +14,7 @@ from llview_tui.screens.jobs.picks import Pick, choices
 from llview_tui.screens.menu import MenuDialog, Option
 from llview_tui.screens.session import Session
 
-_KEYS = dict(zip(Action, "xhuzwqsf", strict=True))
+_KEYS = dict(zip(Action, "xhuzwrsf", strict=True))
 #: Of the tab's own actions, by their names there.
 _ON_ONE_JOB = (
     Option("N", "Resubmit", "Launch it again, with changes", "resubmit"),
@@ -22,7 +22,7 @@ _ON_ONE_JOB = (
     Option("F", "Fetch", "Copy its results to this machine", "fetch"),
 )
 _REACHES = (
-    Option("a", "All", "The batch script and all steps", Reach.ALL),
+    Option("a", "All", "The batch script and all that it has started", Reach.ALL),
     Option("b", "Script", "The batch script alone", Reach.SCRIPT),
     Option("s", "Steps", "The steps, and not the batch script", Reach.STEPS),
 )
@@ -51,7 +51,8 @@ class Acting:
 
         job, *others = (one.job for one in self._picks)
         title = f"Job {job.label} ({one_line(job.name, 40)})"
-        options = [Option(_KEYS[one], one.capitalize(), one.effect, one) for one in Action]
+        offered = [one for one in Action if one in self._session.monitor.state.abilities]
+        options = [Option(_KEYS[one], one.capitalize(), one.effect, one) for one in offered]
         options += _ON_ONE_JOB if on_one_job else ()
         title = plural(len(self._picks), "marked row") if others else title
         self._app.push_screen(MenuDialog(title, options), chosen)

@@ -117,7 +117,7 @@ class Below(Horizontal):
             return False
         else:
             self._side.map.set_messages(*messages)
-            self._side.map.follow(state)
+            self._side.map.follow(state.snapshot, state.config.racks)
         return True
 
     def add_map(self) -> None:

@@ -145,8 +145,8 @@ class ConfirmDialog(Dialog[None]):
             try:
                 entries = await monitor.call(lambda one: perform(one, plan))
             except LlviewError as error:
-                refused = {"result": Result.REFUSED, "message": f"not tried: {error}"}
-                entries = [one._replace(**refused) for one in plan.hits]  # type: ignore[arg-type]
+                why = f"not tried: {error}"
+                entries = [one._replace(result=Result.REFUSED, message=why) for one in plan.hits]
             monitor.expect_change(everyones=request.all_users)
             return [(cluster, entry) for entry in entries]
 

@@ -35,13 +35,14 @@ class Insights:
     def ask(self, monitor: BackgroundMonitor, job: Job) -> None:
         state, subject = monitor.state, _subject(monitor, job)
         waits = job.status is JobStatus.PENDING and not state.file
-        # A job's place moves with each poll. What it used is asked for once.
+        # A job's place is renewed with each poll. What costs a call is asked for once.
         asking = (subject, state.mine_taken if waits else None)
         if asking == self._asked:
             return
         again, self._asked = subject == self._asked[0], asking
         if waits:
-            work = partial(_why, monitor, state, job, again)
+            known = dict(self.about(monitor, job).texts).get("Why", "") if again else ""
+            work = partial(_why, monitor, state, job, known)
         elif _can_be_accounted(state, job):
             work = partial(_used, monitor, job)
         else:
@@ -63,11 +64,11 @@ def _can_be_accounted(state: State, job: Job) -> bool:
     return own and job.finished and job.started is not None and job.usage is None
 
 
-async def _why(monitor: BackgroundMonitor, state: State, job: Job, again: bool) -> Insight:
+async def _why(monitor: BackgroundMonitor, state: State, job: Job, known: str) -> Insight:
     from llview_tui.monitor.why import explain
 
     try:
-        found = await monitor.call(lambda cluster: explain(cluster, job, state.snapshot))
+        found = await monitor.call(lambda cluster: explain(cluster, job, state.snapshot, known))
     except LlviewError:
         return Insight()
     return Insight((("Why", found.sentence), ("Outlook", found.outlook)))

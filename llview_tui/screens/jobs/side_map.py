@@ -3,8 +3,8 @@
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from llview_tui.screens.live_map import LiveMap
 from llview_tui.widgets.bars import Rule
+from llview_tui.widgets.live_map import LiveMap
 
 
 class SideMap(Vertical):

@@ -8,6 +8,7 @@ from textual.binding import Binding
 
 from llview_tui.base.text import one_line
 from llview_tui.lml.job_table import Spot
+from llview_tui.model.actions import Action
 from llview_tui.screens.jobs.below import DETAILS, OUTPUT, PROCESSES
 from llview_tui.screens.jobs.browser import JobBrowser
 from llview_tui.screens.jobs.picks import pick
@@ -19,13 +20,13 @@ if TYPE_CHECKING:
 
 #: By an action's name, the ability that it needs.
 _NEEDS = {
-    **dict.fromkeys(("control", "actions", "mark", "mark_all"), "control"),
+    **dict.fromkeys(("actions", "mark", "mark_all"), "control"),
     **dict.fromkeys(("new_job", "resubmit", "shell", "fetch"), "launch"),
     **dict.fromkeys(("log", "switch_stream", "next_pane"), "output"),
-    **{"processes": "processes", "history": "history"},
+    **{name: name for name in ("processes", "history", "cancel", "hold", "release")},
 }
 _HINTS = (
-    *(("/", "filter", ""), ("l", "log", "output"), ("x", "cancel", "control")),
+    *(("/", "filter", ""), ("l", "log", "output"), ("x", "cancel", "cancel")),
     *(("a", "actions", "control"), ("n", "new", "launch"), ("h", "history", "history")),
     *(("s", "sort", ""), ("m", "mine", ""), ("tab", "pane", "output"), ("enter", "details", "")),
     *(("v", "mark", "control"), ("c", "columns", ""), ("y", "copy id", ""), ("r", "refresh", "")),
@@ -44,9 +45,9 @@ class JobsTab(JobBrowser):
         Binding("v", "mark", "Mark or unmark the row", priority=True),
         Binding("V", "mark_all", "Mark all my jobs that match the filter", priority=True),
         Binding("a", "actions", "All actions on the job, or the marked", priority=True),
-        Binding("x", "control('cancel')", "Cancel", priority=True),
-        Binding("H", "control('hold')", "Hold", priority=True),
-        Binding("U", "control('release')", "Release", priority=True),
+        Binding("x", "cancel", "Cancel", priority=True),
+        Binding("H", "hold", "Hold", priority=True),
+        Binding("U", "release", "Release", priority=True),
         Binding("n", "new_job", "Launch a new job", priority=True),
         Binding("N", "resubmit", "Resubmit it, with changes", priority=True),
         Binding("exclamation_mark", "shell", "A shell on its node", priority=True),
@@ -78,10 +79,9 @@ class JobsTab(JobBrowser):
 
     def commands(self) -> Iterator[tuple[str, Callable[[], object]]]:
         yield from super().commands()
-        for action in ("suspend", "resume", "requeue", "signal") * self.offers("control"):
-            yield action.capitalize(), partial(self.action_control, action)
-        if self.offers("control"):
-            yield "Rerun the failed tasks", partial(self.action_control, "rerun")
+        for action in Action:
+            if action in self.state.abilities and action not in _NEEDS:
+                yield f"{action.capitalize()}: {action.effect}", partial(self._control, action)
 
     def action_copy_id(self) -> None:
         if self.job:
@@ -89,10 +89,12 @@ class JobsTab(JobBrowser):
             self.notify(f"Copied {one_line(self.job.id, 60)}", timeout=2, markup=False)
 
     def action_log(self) -> None:
-        from llview_tui.screens.output import OutputScreen
+        from llview_tui.screens.output import OutputPane, OutputScreen
 
         if spot := self.spot:
-            self.app.push_screen(OutputScreen(self.session.monitors[spot.table.cluster], spot.task))
+            pane, monitor = self.below.pane, self.session.monitors[spot.table.cluster]
+            stderr = isinstance(pane, OutputPane) and pane.stderr
+            self.app.push_screen(OutputScreen(monitor, spot.task, stderr))
 
     async def action_next_pane(self, step: int) -> None:
         await self._bring_forward(self.below.next_title(step))
@@ -140,11 +142,18 @@ class JobsTab(JobBrowser):
         self.table_view.restyle()
         self.selected()
 
-    def action_control(self, action: str) -> None:
-        from llview_tui.model.actions import Action
+    def action_cancel(self) -> None:
+        self._control(Action.CANCEL)
 
+    def action_hold(self) -> None:
+        self._control(Action.HOLD)
+
+    def action_release(self) -> None:
+        self._control(Action.RELEASE)
+
+    def _control(self, action: Action) -> None:
         if acting := self._acting():
-            acting.begin(Action(action))
+            acting.begin(action)
 
     def action_actions(self) -> None:
         spot = self.spot if self.offers("resubmit") and not self.marks else None

@@ -12,12 +12,12 @@ from llview_tui.backends.slurm.backend import SlurmBackend, parsed
 from llview_tui.backends.slurm.jobs import job_number
 from llview_tui.backends.slurm.processes import agent
 from llview_tui.backends.slurm.processes.steps import (
-    AGENT_STEP,
     SSTAT_FORMAT,
     new_format,
     parse_steps,
     with_usage,
 )
+from llview_tui.backends.slurm.values import AGENT_STEP
 from llview_tui.base.errors import CommandTimeoutError, SchedulerError
 from llview_tui.base.text import decode, one_line
 from llview_tui.model import hostlist

@@ -11,8 +11,6 @@ from llview_tui.base.text import natural_key, one_line
 from llview_tui.base.units import parse_size
 from llview_tui.model.steps import Step
 
-#: The name of the step in which our agent runs.
-AGENT_STEP = "llview-ps"
 SSTAT_FORMAT = "--format=JobID,TRESUsageInTot"
 
 _FIELDS = ("JobID", "StepID", "StepState", "Nodes", "NumTasks", "TimeUsed")
@@ -35,7 +33,7 @@ def parse_steps(text: str, number: str) -> list[Step]:
     steps = []
     for record in records:
         job, step, state, nodes, tasks, elapsed, name = record.split("\x1f", len(_FIELDS))
-        if job == number and name != AGENT_STEP:
+        if job == number and name != values.AGENT_STEP:
             steps.append(
                 Step(
                     id=step.rpartition(".")[2].partition("+")[0],

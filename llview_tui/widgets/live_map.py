@@ -1,5 +1,6 @@
-"""A node map that follows the monitor."""
+"""A node map that follows snapshots."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from llview_tui.base.pacing import paced
@@ -9,7 +10,6 @@ from llview_tui.lml.owners import Shades
 from llview_tui.model.fields import node_fields
 from llview_tui.model.query import Query
 from llview_tui.model.snapshot import Snapshot
-from llview_tui.monitor.state import State
 from llview_tui.widgets.latest import Latest
 from llview_tui.widgets.node_map import NodeMap
 
@@ -18,8 +18,8 @@ _LARGE = 20_000
 
 
 class LiveMap(NodeMap):
-    def __init__(self, cursor: bool) -> None:
-        super().__init__(cursor=cursor)
+    def __init__(self, cursor: bool, id: str | None = None) -> None:
+        super().__init__(id, cursor)
         #: The one that the latest display was made from.
         self.snapshot = Snapshot()
         self._shades = {colour_by: Shades() for colour_by in ColourBy}
@@ -30,11 +30,17 @@ class LiveMap(NodeMap):
     def busy(self) -> bool:
         return self._builder.busy or super().busy
 
-    def follow(self, state: State, colour_by: ColourBy = ColourBy.JOB, only: str = "") -> None:
+    def follow(
+        self,
+        snapshot: Snapshot,
+        racks: Mapping[str, str],
+        colour_by: ColourBy = ColourBy.JOB,
+        only: str = "",
+    ) -> None:
         asked = self._asked
-        if asked is None or asked[0] is not state.snapshot or asked[1:] != (colour_by, only):
-            self._asked = (state.snapshot, colour_by, only)
-            self._builder.request(partial(self._build, state, colour_by, only))
+        if asked is None or asked[0] is not snapshot or asked[1:] != (colour_by, only):
+            self._asked = (snapshot, colour_by, only)
+            self._builder.request(partial(self._build, snapshot, racks, colour_by, only))
 
     def rest(self) -> None:
         """While hidden, it lets go of a snapshot that newer ones are about to replace."""
@@ -60,12 +66,13 @@ class LiveMap(NodeMap):
             usages = [self.picture.focus.usage()]
         return any(len(usage) > 1 and not doubtful.isdisjoint(usage) for usage in usages)
 
-    def _build(self, state: State, colour_by: ColourBy, only: str) -> tuple[Snapshot, NodeDisplay]:
-        snapshot = state.snapshot
+    def _build(
+        self, snapshot: Snapshot, racks: Mapping[str, str], colour_by: ColourBy, only: str
+    ) -> tuple[Snapshot, NodeDisplay]:
         nodes = Query(only, node_fields(snapshot)).select(paced(snapshot.nodes.values()))
         if nodes:
             snapshot.jobs_on(nodes[0])  # Makes the index here, off the interface's thread.
-        racks, shades = state.config.racks, self._shades[colour_by]
+        shades = self._shades[colour_by]
         return snapshot, cluster_display(
             snapshot, racks, colour_by, shades, nodes if only else None
         )

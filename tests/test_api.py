@@ -1,0 +1,109 @@
+"""docs/api.md: its examples run, and every name that it promises is there."""
+
+import asyncio
+import contextlib
+import re
+import runpy
+import subprocess
+import sys
+
+import pytest
+
+from llview_tui import api
+from llview_tui.widgets.embed import JobTableWidget, NodeMapWidget
+from tests.support.command import write_user_config
+from tests.support.needs import ROOT
+from tests.support.slurm import table
+from tests.support.tui import User
+from tests.support.waiting import until
+
+PAGE = (ROOT / "docs" / "api.md").read_text()
+FIRST, EVENTS, WIDGETS = re.findall(r"(?s)```python\n(.*?)```", PAGE)
+
+
+def run(example, folder):
+    done = subprocess.run(
+        [sys.executable, "-W", "error", "-c", example], cwd=folder, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.splitlines()
+
+
+def test_the_first_example(slurm, job_folder):
+    queues = table(slurm, "sinfo", "-o", "%R|%C")
+    expected = [f"{name} has {cpus.rpartition('/')[2]} CPUs" for name, cpus in queues]
+    assert run(FIRST, job_folder) == [*expected, "hello from the API", "DONE 0"]
+
+
+def test_the_example_of_events(slurm, job_folder):
+    assert run(EVENTS, job_folder) == ["nap CANCELLED"]
+
+
+async def test_the_example_of_widgets(slurm, tmp_path):
+    jobs = [slurm.submit("-J", name, "-n2") for name in ("first", "second")]
+    for job in jobs:
+        slurm.wait_for_state(job, "RUNNING")
+    (tmp_path / "example.py").write_text(WIDGETS)
+    app = runpy.run_path(tmp_path / "example.py")["Dashboard"]()
+    async with app.run_test(size=(100, 40)) as pilot:
+        user = User(app, pilot)
+        await user.sees("first", "second", "node06")
+        await user.press("G")
+        job_table, node_map = app.query_one(JobTableWidget), app.query_one(NodeMapWidget)
+        await until(lambda: [job.id for job in job_table.jobs] == jobs[1:])
+        await user.press("tab", "enter")
+        await until(lambda: node_map.trail)
+        async with api.connect() as cluster:
+            job_table.update(await cluster.snapshot(), filter="name:sec", sort="name")
+        await user.misses("first")
+
+
+async def test_every_documented_attribute_exists():
+    async with api.connect(demo=True) as cluster:
+        snapshot = await cluster.snapshot()
+    samples = {"Snapshot": snapshot, "Machine": snapshot.machine}
+    for name in ("Node", "Queue", "Job"):
+        samples[name] = next(iter(getattr(snapshot, f"{name.lower()}s").values()))
+    for name, sample in samples.items():
+        assert isinstance(sample, getattr(api, name))
+        row = re.search(rf"(?m)^\| `{name}` \|(.*)", PAGE)[1].replace("by `key`", "")
+        assert [one for one in re.findall(r"`(\w+)", row) if not hasattr(sample, one)] == []
+    methods = {name for name in vars(api.Cluster) if not name.startswith("_")}
+    assert methods == set(re.findall(r"(?m)^\| `(?:await )?(\w+)\(", PAGE))
+
+
+async def test_over_ssh_it_launches_lists_and_is_refused(slurm, ssh_lab, job_folder):
+    theirs = slurm.submit("-H", user="labuser2")
+    file = job_folder / "run.toml"
+    file.write_text(
+        f'format = 1\ncommands = "echo out; echo err >&2; exit 4"\nfolder = "{job_folder}"'
+    )
+    async with api.connect(ssh="lab", ssh_config=ssh_lab.ssh_config) as cluster:
+        assert (cluster.name, cluster.user) == ("lab", "labuser")
+        assert [job.id for job in await cluster.jobs("user:labuser2")] == [theirs]
+        assert await cluster.control("cancel", theirs, all_users=True) == [
+            api.Outcome(theirs, "refused", "Access/permission denied")
+        ]
+        job_id = await cluster.launch(file)
+        assert [job.exit_code for job in await cluster.wait(job_id)] == [4]
+        assert [piece async for piece in cluster.output(job_id, last_lines=1)] == [b"err\n"]
+        with pytest.raises(api.LlviewError, match="no job 99999999"):
+            await cluster.wait("99999999")
+    async with api.connect(read_only=True) as cluster:
+        for call in (cluster.submit("true"), cluster.control("cancel", theirs, all_users=True)):
+            with pytest.raises(api.LlviewError, match="Read-only"):
+                await call
+
+
+async def test_an_outage_is_an_update_that_removes_nothing(slurm, home):
+    write_user_config(home, "[polling]\nmine_seconds = 1\ntimeout_seconds = 2")
+    job = slurm.submit("-H", user=None)
+    async with api.connect() as cluster, contextlib.aclosing(cluster.watch()) as updates:
+        first = await anext(updates)
+        assert [e.change for e in first.events if getattr(e.element, "id", "") == job] == ["ADDED"]
+        with slurm.controller_hung():
+            async with asyncio.timeout(60):
+                while (update := await anext(updates)).problem is None:
+                    pass
+        assert "did not answer" in update.problem.cause
+        assert job in [one.id for one in update.snapshot.jobs.values()]
