@@ -9,7 +9,7 @@ from llview_tui.model.outcome import outcome
 from llview_tui.monitor.plan import Entry, Result
 
 _REACH = {
-    Reach.ALL: "The batch script and all that it has started get it. One that does not handle it may end.",
+    Reach.ALL: "The script and all that it has started get it. What does not handle it may end.",
     Reach.SCRIPT: "The batch script alone gets it.",
     Reach.STEPS: "The job's steps get it, and the batch script does not.",
 }
