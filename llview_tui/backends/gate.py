@@ -21,6 +21,7 @@ from llview_tui.base.paths import make_private_folder, replace_file, state_folde
 _UNFINISHED = "The last call to the scheduler left no answer"
 #: An instance that was stopped with Ctrl-Z may hold the lock for ever.
 _LOCK_WAIT_SECONDS = 35
+_KEPT_SECONDS = 7 * 86_400
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,14 @@ class Gate:
         self._interval = interval
         #: Records that no folder would take.
         self._unsaved: dict[str, _Record] = {}
+        self._swept = False
 
     async def share(self, topic: str, call: Callable[[], Awaitable[Answer]]) -> Answer:
         name = hashlib.sha256(topic.encode(errors="replace")).hexdigest()[:24]
         files = [folder / name for folder in _folders()]
+        if not self._swept:
+            self._swept = True
+            _sweep([file.parent for file in files], self._interval + _KEPT_SECONDS)
         async with _locked(files):
             records = filter(None, [*map(_read, files), self._unsaved.get(name)])
             # A record from the future counts too, since login nodes' clocks differ a little.
@@ -96,6 +101,16 @@ def _folders() -> list[Path]:
         with contextlib.suppress(OSError):
             folders.append(make_private_folder(folder))
     return folders
+
+
+def _sweep(folders: list[Path], age: float) -> None:
+    """Questions about single jobs are topics too, and would pile up."""
+    for lock in (lock for folder in folders for lock in folder.glob("*.lock")):
+        with contextlib.suppress(OSError):
+            pair = [file for file in (lock.with_suffix(""), lock) if file.exists()]
+            if all(time.time() - file.stat().st_mtime > age for file in pair):
+                for file in pair:
+                    file.unlink()
 
 
 def _read(file: Path) -> _Record | None:

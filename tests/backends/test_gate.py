@@ -1,4 +1,5 @@
 import asyncio
+import os
 import time
 
 import pytest
@@ -69,3 +70,13 @@ async def test_with_nowhere_to_write_one_instance_still_keeps_the_limit(
     gate = Gate(60)
     assert await gate.share("a", scheduler) == await gate.share("a", scheduler)
     assert scheduler.calls == 1
+
+
+async def test_topics_that_nobody_has_asked_about_for_long_are_cleared_away(scheduler):
+    await Gate(60).share("old", scheduler)
+    folder = state_folder() / "polls"
+    old = set(folder.iterdir())
+    for path in old:
+        os.utime(path, (0, 0))
+    await Gate(60).share("new", scheduler)
+    assert len(old) == len(set(folder.iterdir()) - old) == len(list(folder.iterdir()))
