@@ -16,7 +16,7 @@ async def labuser(lab, settings, text, **options):
     """With only the rows that match the text."""
     source = Source(ssh="lab", ssh_config=lab.ssh_config, settings=(settings,))
     async with running(source, (120, 36), **options) as user:
-        await user.sees("updated")
+        await until(lambda: user.app.jobs.table)
         user.type_ahead("/", *text, "enter")
         await until(lambda: user.app.jobs.table.view.filter == text)
         yield user
