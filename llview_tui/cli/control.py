@@ -134,7 +134,7 @@ async def _by_filter(text: str, request: Request, options: dict[str, Any]) -> As
             # As in `jobs`, so that the same filter there shows what is hit here.
             ended_too = request.action is Action.RERUN or query.asks_for(*OUTCOME_FIELDS)
             jobs = query.select(job for job in listing.items if ended_too or not job.finished)
-            chosen.append((cluster, [choice_of(query.narrow(job), strict=True) for job in jobs]))
+            chosen.append((cluster, [choice_of(job, strict=True) for job in query.narrow(jobs)]))
         yield chosen
 
 

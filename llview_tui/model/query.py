@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -63,12 +63,15 @@ class Query:
             elements = [element for element in paced(elements) if test(element) != negated]
         return list(elements)
 
-    def narrow(self, job: Job) -> Job:
+    def narrow(self, jobs: Iterable[Job]) -> Iterator[Job]:
         """A range of tasks matches if any of them does. This leaves only those, to act on."""
-        for term in self._terms:
-            if not term.negated and job.family in term.tasks:
-                job = with_tasks(job, term.tasks[job.family]) or job
-        return job
+        for job in jobs:
+            part: Job | None = job
+            for term in self._terms:
+                if part and not term.negated and job.family in term.tasks:
+                    part = with_tasks(part, term.tasks[job.family])
+            if part:
+                yield part
 
 
 def _parse_term(word: str, fields: Fields) -> _Term | None:

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from llview_tui.backends.abilities.control import Control, Refusal
 from llview_tui.backends.source import Cluster
 from llview_tui.base.errors import LlviewError
+from llview_tui.model.actions import Action
 from llview_tui.model.address import Address, by_family, joined, tasks_of
+from llview_tui.model.elements import Job
 from llview_tui.model.idset import IdSet
 from llview_tui.monitor.lookup import listed
-from llview_tui.monitor.plan import Entry, Plan, Result
+from llview_tui.monitor.plan import GONE, Entry, Plan, Result, stands_alone
 
 #: For one call: few enough to end within its time-out, and to fit a command line.
 _MOST_ADDRESSES = 200
@@ -16,13 +18,17 @@ _MOST_CHARACTERS = 60_000
 _MOST_SPANS = 2000
 
 
-async def carry_out(
-    cluster: Cluster, plan: Plan, progress: Callable[[str], object] = lambda text: None
-) -> list[Entry]:
-    """What became of each of the plan's hits. It raises only if nothing was tried."""
-    control = cluster.use(Control)
-    await cluster.transport.connect()
-    hits, entries = await _still_as_shown(cluster, plan)
+async def carry_out(cluster: Cluster, plan: Plan, progress: Callable[[str], object]) -> list[Entry]:
+    """What became of each of the plan's hits. Of a rerun, it does the part that is a requeue."""
+    control, request = cluster.use(Control), plan.request
+    if request.action is Action.RERUN:
+        request = request._replace(action=Action.REQUEUE)
+    try:
+        await cluster.transport.connect()
+        hits, entries = await _still_as_shown(cluster, plan)
+    except LlviewError as error:
+        why = f"not tried: {error}"
+        return [hit._replace(result=Result.REFUSED, message=why) for hit in plan.hits]
     addresses = list(_addresses(hits, plan.whole))
     refusals: list[Refusal] = []
     tried = 0
@@ -30,7 +36,7 @@ async def carry_out(
         progress(f"{tried:,} of {len(addresses):,}")
         tried += len(call)
         try:
-            refusals += await control.act(plan.request, call)
+            refusals += await control.act(request, call)
         except LlviewError as error:
             refusals += (Refusal(one, error.cause, doubtful=True) for one in call)
             refusals += (Refusal(one, f"not tried: {error.cause}") for one in addresses[tried:])
@@ -45,20 +51,28 @@ async def carry_out(
 
 async def _still_as_shown(cluster: Cluster, plan: Plan) -> tuple[list[Entry], list[Entry]]:
     """The hits, and those of them that have moved on while the user was deciding."""
-    guarded = [one.address for one in plan.hits if one.address.family in plan.guarded]
+    rerun = plan.request.action is Action.RERUN
+    kept = [hit for hit in plan.hits if not rerun and hit.address.family not in plan.guarded]
+    guarded = [hit for hit in plan.hits if rerun or hit.address.family in plan.guarded]
     if not guarded:
-        return plan.hits, []
-    index, kept, moved = await listed(cluster, guarded, fresh=True), [], []
-    for hit in plan.hits:
-        if hit.address.family not in plan.guarded or hit.job is None:
-            kept.append(hit)
-            continue
-        same = [job for job in index.rows(hit.address) if job.status is hit.job.status]
-        why = f"it is no longer {hit.job.status.lower()}"
-        part, rest = _split(hit, joined(same)) if same else (None, hit)
-        kept += filter(None, [part])
-        moved += [rest._replace(result=Result.SKIPPED, message=why)] if rest else []
-    return kept, moved
+        return kept, []
+    index, others = await listed(cluster, (hit.address for hit in guarded), fresh=True), []
+    for hit in guarded:
+        assert hit.job is not None
+        status, rows = hit.job.status, index.rows(hit.address)
+        same, rest = _part(hit, [job for job in rows if job.status is status and stands_alone(job)])
+        moved, absent = _part(rest, [job for job in rows if job.status is not status])
+        kept += filter(None, [same])
+        why = f"it is no longer {status.lower()}"
+        others += [moved._replace(result=Result.SKIPPED, message=why)] if moved else []
+        if absent:
+            result = Result.REFUSED if rerun else Result.SKIPPED
+            others.append(absent._replace(result=result, message=GONE, impossible=rerun))
+    return kept, others
+
+
+def _part(entry: Entry | None, rows: Sequence[Job]) -> tuple[Entry | None, Entry | None]:
+    return _split(entry, joined(rows)) if entry and rows else (None, entry)
 
 
 def _split(entry: Entry, address: Address) -> tuple[Entry | None, Entry | None]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from llview_tui.base.pacing import paced
-from llview_tui.model.address import address_of, tasks_of, with_tasks
+from llview_tui.model.address import address_of, by_family, tasks_of, with_tasks
 from llview_tui.model.elements import Job, JobDetail
 from llview_tui.model.idset import IdSet
 from llview_tui.model.outcome import as_vanished
@@ -72,14 +72,16 @@ class Ledger:
 
     def _with_lost_tasks(self, own: Mapping[str, Job]) -> dict[str, Job]:
         """Once a range of waiting tasks is cancelled, Slurm lists it as if it were a plain job."""
+        bare = (job for job in paced(own.values(), 500) if job.finished and not job.array)
+        lost = [(job, was) for job in bare if (was := self.own.get(job.key)) and was.array]
+        if not lost:
+            return {}
+        listed = by_family(address_of(job) for job in paced(own.values()) if job.array)
         restored = {}
-        for key, job in paced(own.items(), 500):
-            was = None if job.array or not job.finished else self.own.get(key)
-            if was and was.array:
-                others = (one for one in own.values() if one.array and one.family == was.family)
-                rest = with_tasks(was, was.array.tasks - tasks_of(map(address_of, others)))
-                if rest:
-                    restored[key] = replace(job, id=rest.id, array=rest.array, serial=was.serial)
+        for job, was in lost:
+            tasks = tasks_of([address_of(was)]) - tasks_of(listed.get(was.family, ()))
+            if rest := with_tasks(was, tasks):
+                restored[job.key] = replace(job, id=rest.id, array=rest.array, serial=was.serial)
         return restored
 
     def _restore_details(self, jobs: dict[str, Job]) -> None:

@@ -1,6 +1,6 @@
 """From the ids that a user gives to jobs, whether they are in the queue or long gone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from llview_tui.backends.abilities.history import Accounting
 from llview_tui.backends.abilities.output import Outputs
@@ -17,21 +17,37 @@ from llview_tui.monitor.history.keeper import Keeper
 class Index:
     """Finds many addresses among many jobs."""
 
-    def __init__(self, cluster: Cluster, jobs: Iterable[Job]) -> None:
+    def __init__(self, cluster: Cluster, jobs: Iterable[Job], taken: float = 0) -> None:
+        self.taken = taken
         self._alias = cluster.backend.alias
         self._rows: dict[str, list[Job]] = {}
+        #: By array: its rows of one task, by that task; and its ranges.
+        self._arrays: dict[str, tuple[dict[int, Job], list[Job]]] = {}
         for job in paced(sorted(jobs, key=lambda job: job.serial)):
             for name in {job.family, self._alias(job)}:
                 self._rows.setdefault(name, []).append(job)
+            if job.array:
+                single, ranges = self._arrays.setdefault(job.family, ({}, []))
+                if job.tasks == 1:
+                    single[next(iter(job.array.tasks))] = job
+                else:
+                    ranges.append(job)
+
+    def is_array(self, family: str) -> bool:
+        return family in self._arrays
 
     def rows(self, address: Address) -> list[Job]:
-        return address.select(self._rows.get(address.family, ()), self._alias)
+        near = self._rows.get(address.family, [])
+        if address.tasks and self.is_array(address.family) and len(address.tasks) < len(near):
+            single, ranges = self._arrays[address.family]
+            near = [*filter(None, map(single.get, address.tasks)), *ranges]
+        return address.select(near, self._alias)
 
 
 async def listed(cluster: Cluster, addresses: Iterable[Address], fresh: bool = False) -> Index:
     """What the queue itself has of these jobs."""
     listing = await cluster.backend.find([one.family for one in addresses], fresh)
-    return Index(cluster, listing.items)
+    return Index(cluster, listing.items, listing.taken)
 
 
 async def find_jobs(
@@ -47,19 +63,34 @@ async def find_jobs(
 
 async def with_past(cluster: Cluster, addresses: Sequence[Address], live: Index) -> Index:
     """Adds the jobs, and the tasks of arrays, that have ended and that the queue has forgotten."""
-    families = {one.family: live.rows(Address(one.family)) for one in addresses}
-    # An array whose waiting tasks were cancelled can show as a plain job.
+    families = {name: live.rows(Address(name)) for name in {one.family for one in addresses}}
+    # An array whose waiting tasks were cancelled can show as a plain job that never started.
     doubtful = [
-        one for one in addresses if not live.rows(one) or any(j.array for j in families[one.family])
+        Address(name)
+        for name, rows in families.items()
+        if not rows or any(job.array or job.started is None for job in rows)
     ]
-    past = await past_runs(cluster, doubtful, trust_store=False)
-    jobs = (
-        _latest([*past.rows(Address(family)), *rows], rows) for family, rows in families.items()
-    )
-    return Index(cluster, {job.key: job for rows in jobs for job in rows}.values())
+    past = await past_runs(cluster, doubtful, False, {name for name in families if families[name]})
+    jobs: dict[tuple[str, str], Job] = {}
+    for name, rows in families.items():
+        earlier = past.rows(Address(name))
+        ranges = {job.run for job in earlier if job.array}
+        rows = [job for job in rows if job.array or job.run not in ranges]
+        jobs.update(((job.key, job.id), job) for job in _latest([*earlier, *rows], rows))
+    return Index(cluster, jobs.values())
 
 
-async def past_runs(cluster: Cluster, addresses: Sequence[Address], trust_store: bool) -> Index:
+async def successors_of(cluster: Cluster, jobs: Iterable[Job]) -> dict[str, str]:
+    """By a job's id, the job as which a rerun has submitted it again."""
+    if Accounting.name not in cluster.abilities:
+        return {}
+    failed = list(jobs)
+    return await Keeper(cluster).with_store(lambda store: store.reruns(failed))
+
+
+async def past_runs(
+    cluster: Cluster, addresses: Sequence[Address], trust_store: bool, in_queue: Container[str] = ()
+) -> Index:
     """The last run of each. With `trust_store`, one that is stored whole is not asked about."""
     if not addresses or Accounting.name not in cluster.abilities:
         return Index(cluster, ())
@@ -72,7 +103,7 @@ async def past_runs(cluster: Cluster, addresses: Sequence[Address], trust_store:
     try:
         runs += await keeper.account_for(list(dict.fromkeys(wanted)))
     except SchedulerError as error:
-        if not all(map(stored.rows, addresses)):
+        if not all(stored.rows(one) or one.family in in_queue for one in addresses):
             raise SchedulerError(
                 f"The job is not in the queue, and the accounting does not answer: {error}"
             ) from None

@@ -1,6 +1,6 @@
 """What an action will hit, exactly, and what it will leave alone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -12,9 +12,11 @@ from llview_tui.base.pacing import paced
 from llview_tui.model.actions import Action, Request
 from llview_tui.model.address import Address, address_of, by_family, joined, tasks_of, with_tasks
 from llview_tui.model.elements import Job
-from llview_tui.model.outcome import has_failed, outcome
+from llview_tui.model.outcome import has_failed
 from llview_tui.model.status import JobStatus
-from llview_tui.monitor.lookup import Index, listed, with_past
+from llview_tui.monitor.lookup import Index, listed, successors_of, with_past
+
+GONE = "it is not in the queue"
 
 
 class Choice(NamedTuple):
@@ -80,14 +82,14 @@ async def make_plan(cluster: Cluster, request: Request, choices: Sequence[Choice
     if action not in cluster.abilities:
         raise NotOfferedError(f"This source cannot {action} a job")
     index = await listed(cluster, addresses, fresh=True)
+    again: Mapping[str, str] = {}
     if action is Action.RERUN:
         index = await with_past(cluster, addresses, index)
+        again = await successors_of(cluster, (j for one in addresses for j in index.rows(one)))
+    judge = _Judge(request, cluster.backend.user, index, again)
     plan, hit, skipped = Plan(request), list[tuple[Job, str]](), list[tuple[Job, str]]()
     for choice in paced(choices):
-        judged = [
-            (job, _objection(job, choice, request, cluster.backend.user))
-            for job in index.rows(choice.address)
-        ]
+        judged = [(job, judge.objection(job, choice)) for job in _rows_meant(choice, index)]
         hit += (one for one in judged if not one[1])
         skipped += (one for one in judged if one[1])
         plan.skipped += _not_listed(choice, [job for job, _ in judged])
@@ -101,20 +103,46 @@ async def make_plan(cluster: Cluster, request: Request, choices: Sequence[Choice
     return plan
 
 
-def _objection(job: Job, choice: Choice, request: Request, user: str) -> str:
-    shown, state = choice.shown, outcome(job, exit_code=False)
-    if shown and shown.user and (shown.user, shown.name) != (job.user, job.name):
-        return "this is no longer the job that was shown"
-    if job.user != user and not request.all_users:
-        return f"it is {job.user}'s, and --all-users was not given"
-    if shown and choice.strict and shown.status is not job.status:
-        return f"it is no longer {shown.status.lower()}"
-    if why := request.action.objection(job.status):
-        return f"it has ended ({state})" if job.finished else why
-    named = choice.address.tasks is not None or not job.array
-    if request.action is Action.RERUN and not has_failed(job) and not named:
-        return f"it was {state}; name its tasks to rerun them"
-    return ""
+def _rows_meant(choice: Choice, index: Index) -> list[Job]:
+    rows = index.rows(choice.address)
+    plain = choice.shown and not choice.shown.array
+    return [job for job in rows if not job.array] if plain else rows
+
+
+def stands_alone(job: Job) -> bool:
+    """Tasks that ended without starting share one record, which is requeued only as a whole."""
+    return not (job.array and job.finished and job.started is None)
+
+
+class _Judge(NamedTuple):
+    request: Request
+    user: str
+    rows: Index
+    #: By a row's id, the job as which a rerun has submitted it again.
+    again: Mapping[str, str]
+
+    def objection(self, job: Job, choice: Choice) -> str:
+        """Why the job is to be left alone; empty if it is to be hit."""
+        shown, action = choice.shown, self.request.action
+        if shown and shown.user and (shown.user, shown.name) != (job.user, job.name):
+            return "this is no longer the job that was shown"
+        if job.user != self.user and not self.request.all_users:
+            return f"it is {job.user}'s, and --all-users was not given"
+        if shown and choice.strict and shown.status is not job.status:
+            return f"it is no longer {shown.status.lower()}"
+        if why := action.objection(job.status):
+            return "it has ended" if job.finished else why
+        if not job.array and self.rows.is_array(job.family):
+            return "these are cancelled tasks, whose id now means the whole array"
+        if action is Action.REQUEUE and not stands_alone(job):
+            return "tasks that never started cannot be requeued; rerun them"
+        return self._against_rerun(job, choice) if action is Action.RERUN else ""
+
+    def _against_rerun(self, job: Job, choice: Choice) -> str:
+        if successor := self.again.get(job.id):
+            return f"it was already submitted again, as {successor}"
+        named = choice.address.tasks is not None or not job.array
+        return "" if named or has_failed(job) else "it did not fail; name its tasks to rerun them"
 
 
 def _all_wait(jobs: Iterable[Job]) -> bool:
@@ -126,7 +154,7 @@ def _not_listed(choice: Choice, rows: Sequence[Job]) -> list[Entry]:
     if address.tasks:
         address = address._replace(tasks=address.tasks - tasks_of(map(address_of, rows)))
     if address.tasks or not rows:
-        return [Entry(address, None, Result.SKIPPED, "it is not in the queue")]
+        return [Entry(address, None, Result.SKIPPED, GONE)]
     return []
 
 

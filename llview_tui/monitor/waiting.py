@@ -23,7 +23,7 @@ async def wait_for(
 ) -> list[list[Job]]:
     """For each address, its rows once they are all over. An outage is waited out."""
     config, pause, failing = cluster.config, float(_FIRST_PAUSE_SECONDS), False
-    longest = max(config.polling.mine_seconds, config.limits.min_interval_seconds)
+    longest, called = config.polling.mine_seconds, time.time()
     seen: dict[Address, dict[str, Job]] = {address: {} for address in addresses}
     while True:
         began = time.monotonic()
@@ -39,7 +39,10 @@ async def wait_for(
             failing = False
             for address, rows in seen.items():
                 rows.update((job.key, job) for job in index.rows(address))
-            if not cluster.backend.live or all(is_over(j) for a in seen for j in index.rows(a)):
+            # An answer that a site's limit has kept may be from before a requeue.
+            current = index.taken >= called or not config.limits.min_interval_seconds
+            over = all(is_over(job) for address in seen for job in index.rows(address))
+            if not cluster.backend.live or (over and current):
                 break
         await asyncio.sleep(max(min(pause, longest), (time.monotonic() - began) * REST_FACTOR))
         pause = min(pause * _GROWTH, longest)

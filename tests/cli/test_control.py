@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from tests.support.command import PROGRAM, llview, over_ssh, write_user_config
-from tests.support.slurm import tasks_by_state, wrap
+from tests.support.slurm import accounted, tasks_by_state, wrap
 from tests.support.waiting import wait_for
 
 
@@ -204,3 +204,43 @@ def test_an_id_on_two_clusters_is_refused_until_one_is_named(slurm, ssh_lab):
     assert slurm.states(job) == ["PENDING"]
     assert llview("cancel", f"lab:{job}", *both).returncode == 0
     assert slurm.states(job) == ["CANCELLED"]
+
+
+def restarts(lab, array):
+    return set(lab.run("squeue", "-h", "-t", "all", "-j", array, "-O", "RestartCnt").split())
+
+
+def test_cancelled_tasks_under_the_arrays_bare_id_never_drag_the_rest_along(slurm, ssh_lab, array):
+    slurm.run("scancel", f"{array}_[5-100]")
+    wait_for(lambda: array in slurm.run("squeue", "-h", "-t", "CA", "-o", "%i").split())
+    assert act(ssh_lab, "rerun", array)[0] == 1
+    status, found = act(ssh_lab, "requeue", "--filter", f"id:{array} state:cancelled")
+    assert (status, list(found), found[array][0]) == (0, [array], "skipped")
+    assert tasks_by_state(slurm, array)["RUNNING"] == {1, 2, 3, 4}
+    assert restarts(slurm, array) == {"0"}
+
+
+def test_some_of_a_cancelled_range_are_submitted_anew_and_only_once(slurm, ssh_lab, job_folder):
+    job = slurm.submit("-D", job_folder, "--array=0-9%1")
+    slurm.wait_for_state(job, "RUNNING")
+    slurm.run("scancel", job)
+    accounted(slurm, job)
+    result, message = act(ssh_lab, "rerun", f"{job}_[2-3]")[1][f"{job}_[2-3]"]
+    new = message.removeprefix("submitted again as ").partition("_")[0]
+    assert (result, set().union(*tasks_by_state(slurm, new).values())) == ("done", {2, 3})
+    assert restarts(slurm, job) == {"0"}
+    again = {f"{job}_[2-3]": ("skipped", f"it was already submitted again, as {new}")}
+    assert act(ssh_lab, "rerun", f"{job}_[2-3]") == (1, again)
+
+
+def test_a_rerun_spares_a_job_that_was_requeued_meanwhile(slurm, ssh_lab):
+    job = slurm.submit(script='[ "$SLURM_RESTART_COUNT" ] && sleep 600')
+    slurm.wait_for_state(job, "FAILED")
+
+    def requeue():
+        slurm.run("scontrol", "requeue", job)
+        slurm.run("scontrol", "update", f"job={job}", "StartTime=now")
+        slurm.wait_for_state(job, "RUNNING")
+
+    status, _ = answered("rerun", job, *over_ssh(ssh_lab), answer=b"y\n", meanwhile=requeue)
+    assert (status, slurm.states(job), restarts(slurm, job)) == (1, ["RUNNING"], {"1"})

@@ -168,3 +168,13 @@ def test_wait_does_not_take_an_outage_for_the_end(slurm, tmp_path, home):
         slurm.run("scontrol", "release", job)
         broken.unlink()
         assert waiting.wait(90) == 0
+
+
+def test_under_a_sites_limit_wait_does_not_report_the_run_before(slurm, tmp_path):
+    (tmp_path / "site.toml").write_text("[limits]\nmin_interval_seconds = 5")
+    job = slurm.submit(script='[ "$SLURM_RESTART_COUNT" ]', user=None)
+    slurm.wait_for_state(job, "FAILED")
+    assert llview("wait", job).returncode == 3
+    slurm.run("scontrol", "requeue", job)
+    slurm.run("scontrol", "update", f"job={job}", "StartTime=now")
+    assert llview("wait", job).returncode == 0

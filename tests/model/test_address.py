@@ -31,6 +31,6 @@ def test_ids_as_users_type_them(typed, spelled, cluster):
 def test_an_address_and_a_filter_select_just_the_tasks_that_they_name(listed, named):
     rows = [task(9, str(IdSet(listed))), task(8, "1-40"), job(90)]
     query = Query(f"id:9_[{IdSet(named)}]", job_fields(0))
-    for found in (Address("9", IdSet(named)).select(rows), map(query.narrow, query.select(rows))):
+    for found in (Address("9", IdSet(named)).select(rows), query.narrow(query.select(rows))):
         tasks = [(one.family, set(address_of(one).tasks)) for one in found]
         assert tasks == [("9", listed & named)] * bool(listed & named)

@@ -93,11 +93,14 @@ class Keeper:
         await self.with_store(lambda store: store.prune(self._cluster.config.history, time.time()))
 
     async def account_for(self, families: Sequence[str]) -> list[Job]:
-        """Asks the accounting about a few jobs, and keeps what it says of the user's."""
+        """Asks the accounting about these jobs, and keeps what it says of the user's."""
         if not families or not await self._accounting.available():
             return []
         since = time.time() - max(self._cluster.config.history.keep_days, 365) * _DAY
-        return await self._take(await self._accounting.runs(families[:MOST_IDS], since))
+        runs = []
+        for start in range(0, len(families), MOST_IDS):
+            runs += await self._accounting.runs(families[start : start + MOST_IDS], since)
+        return await self._take(runs)
 
     async def with_usage(self, job: Job) -> Job:
         """A finished job with what it used, if that is known."""
@@ -110,9 +113,7 @@ class Keeper:
         detail = replace(job.detail or JobDetail(), usage=known.usage)
         return replace(job, detail=detail, reason=known.reason)
 
-    async def catch_up(
-        self, since: float | None, progress: Callable[[str], object] = lambda text: None
-    ) -> None:
+    async def catch_up(self, since: float | None) -> None:
         """Asks the accounting about what it has not been asked before, a window at a time."""
         if not await self._accounting.available():
             return
@@ -124,8 +125,7 @@ class Keeper:
         windows = list(_windows(first, min(first, wanted)))
         if last and now - last > max(limits.min_interval_seconds, _LEAST_GAP_SECONDS):
             windows[:0] = _windows(last - _OVERLAP_SECONDS, now)
-        for index, (start, end) in enumerate(windows):
-            progress(f"Asking the accounting, {index + 1} of {len(windows)}")
+        for start, end in windows:
             await self._ask_window(start, end, open_ended=end == now)
         if windows:
             late = await self.with_store(
@@ -150,15 +150,13 @@ class Keeper:
 
         return await self.with_store(work)
 
-    async def finished(
-        self, since: float | None, until: float | None, progress: Callable[[str], object]
-    ) -> Past:
+    async def finished(self, since: float | None, until: float | None) -> Past:
         """Brings the store up to date, and reads it. What fails is told beside what is known."""
         problem, remarks = None, []
         try:
             listing = await self._cluster.backend.jobs(mine=True)
             await self.note(listing.items, listing.items, listing.taken)
-            await self.catch_up(since, progress)
+            await self.catch_up(since)
             if not await self._accounting.available():
                 remarks.append(
                     "This cluster keeps no accounts: these are the jobs that llview-tui has seen, "
@@ -180,11 +178,10 @@ async def finished_jobs(
     opened: Callable[[], Awaitable[Cluster]],
     since: float | None = None,
     until: float | None = None,
-    progress: Callable[[str], object] = lambda text: None,
 ) -> Past:
     """Where the cluster cannot be reached at all, what was stored comes with the cause."""
     try:
-        return await Keeper(await opened()).finished(since, until, progress)
+        return await Keeper(await opened()).finished(since, until)
     except (SchedulerError, TransportError) as error:
         if stored := await stored_jobs(source, since, until):
             return stored._replace(problem=error)

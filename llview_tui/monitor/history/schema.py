@@ -31,6 +31,9 @@ def _first_format(db: "Database") -> None:
         {"cluster": int, "run": str, "folder": str, "stdout": str, "stderr": str, "family": str},
         pk=("cluster", "run"),
     )
+    db.table("reruns").create(
+        {"cluster": int, "family": str, "tasks": str, "successor": str, "made": float}
+    )
 
 
 MIGRATIONS = (_first_format,)

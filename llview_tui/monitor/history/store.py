@@ -2,17 +2,20 @@
 
 import math
 import sqlite3
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from llview_tui.base.config import Retention
 from llview_tui.base.pacing import paced
 from llview_tui.model.elements import Job, JobFiles
+from llview_tui.model.idset import IdSet
 from llview_tui.monitor.history.rows import COLUMNS, to_job, to_row
 
 _UNFINISHED = "status IN ('PENDING', 'RUNNING', 'SUSPENDED')"
 #: A job that vanished has no end, so it counts from when we missed it.
 _WHEN = "coalesce(ended, seen)"
+_CLOCKS_DIFFER = 600
 #: Only the queue knows these.
 _KEPT = ("key", "restarts")
 _SAVE = (
@@ -112,6 +115,24 @@ class Store:
     def runs_with_files(self) -> set[str]:
         return {run for (run,) in self._run("SELECT run FROM files WHERE cluster = ?")}
 
+    def note_rerun(self, job: Job, tasks: IdSet, successor: str) -> None:
+        row = (job.family, str(tasks), successor, time.time())
+        self._run("INSERT INTO reruns VALUES (?, ?, ?, ?, ?)", *row)
+
+    def reruns(self, jobs: Iterable[Job]) -> dict[str, str]:
+        """By the id of each that has been submitted again since it ended, the new job."""
+        made: dict[str, list[tuple[IdSet, str, float]]] = {}
+        for row in self._run("SELECT * FROM reruns WHERE cluster = ?"):
+            rerun = (IdSet.parse(row["tasks"]), row["successor"], row["made"])
+            made.setdefault(row["family"], []).append(rerun)
+        return {
+            job.id: successor
+            for job in jobs
+            for tasks, successor, when in made.get(job.family, ())
+            if when + _CLOCKS_DIFFER > (job.ended or 0)
+            and not (job.array and job.array.tasks - tasks)
+        }
+
     def prune(self, retention: Retention, now: float) -> None:
         over = f"FROM jobs WHERE cluster = ? AND NOT {_UNFINISHED}"
         surplus = f"SELECT {_WHEN} {over} ORDER BY 1 DESC LIMIT 1 OFFSET ?"
@@ -123,6 +144,7 @@ class Store:
                 "DELETE FROM files WHERE cluster = ?1 "
                 "AND family NOT IN (SELECT family FROM jobs WHERE cluster = ?1)"
             )
+        self._run("DELETE FROM reruns WHERE cluster = ? AND made < ?", expired)
         # With a longer retention, what has expired can be asked for again.
         self._run(
             "UPDATE clusters SET asked_from = min(?2, asked_until) "

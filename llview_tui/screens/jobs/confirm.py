@@ -136,17 +136,16 @@ class ConfirmDialog(Dialog[None]):
         self._deciding = True
 
     async def _act(self, plans: Mapping[int, Plan]) -> None:
-        request = self._request
+        request, loop = self._request, asyncio.get_running_loop()
+
+        def progress(text: str) -> None:
+            loop.call_soon_threadsafe(_say, self._keys, f"Telling the scheduler… {text}")
 
         async def on_cluster(cluster: int, plan: Plan) -> list[tuple[int, Entry]]:
             monitor = self._session.monitors[cluster]
             if request.action is Action.CANCEL:
                 self._session.cancelled.update((cluster, one.address.family) for one in plan.hits)
-            try:
-                entries = await monitor.call(lambda one: perform(one, plan))
-            except LlviewError as error:
-                why = f"not tried: {error}"
-                entries = [one._replace(result=Result.REFUSED, message=why) for one in plan.hits]
+            entries = await monitor.call(lambda one: perform(one, plan, progress))
             monitor.expect_change(everyones=request.all_users)
             return [(cluster, entry) for entry in entries]
 

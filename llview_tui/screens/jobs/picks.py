@@ -46,6 +46,6 @@ def choices(picks: Iterable[Pick], fields: Fields) -> "dict[int, list[Choice]]":
             made = [Choice(Address(job.family), job)]
         else:
             strict = bool(query) and (matched or members is not None)
-            made = [choice_of(query.narrow(one), strict) for one in members or [job]]
+            made = [choice_of(one, strict) for one in query.narrow(members or [job])]
         found.setdefault(cluster, []).extend(made)
     return found

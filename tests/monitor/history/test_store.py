@@ -43,6 +43,7 @@ def test_the_first_format_opens_whole(tmp_path):
     path = Path(shutil.copy(Path(__file__).with_name("format-1.sqlite"), tmp_path))
     assert on(path, everything) == SAMPLES
     assert on(path, lambda store: (store.files(SAMPLES[0]), store.asked())) == (FILES, (50, 500))
+    assert on(path, lambda store: store.reruns(SAMPLES)) == {"9_[7,10-13]": "12"}
 
 
 def test_clusters_and_users_stay_apart(tmp_path):
