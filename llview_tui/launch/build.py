@@ -11,19 +11,12 @@ from llview_tui.backends.transports.base import Command, Transport
 from llview_tui.base.errors import CommandTimeoutError, LlviewError
 from llview_tui.base.text import decode, plural, visible
 from llview_tui.launch.diagnostics import Diagnostics, Problem
+from llview_tui.model.job_script import FIND_MODULE
 
 #: Characters kept of the output's start, where the first error is, and as many of its end.
 KEPT = 500_000
 LONGEST_LINE = 4000
 
-# `module` is a function, which a login shell other than bash does not hand on.
-_PRELUDE = """\
-if ! type module &>/dev/null; then
-    for _file in "${MODULESHOME:-/nowhere}/init/bash" /etc/profile.d/{lmod,modules}.sh; do
-        if [[ -r $_file ]]; then . "$_file" &>/dev/null; break; fi
-    done
-fi
-"""
 # One line, so that bash counts the script's own lines from 1.
 _RUN = '_prelude=$1 _script=$2; set --; eval "$_prelude"; set -e; eval "$_script"'
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)")
@@ -99,7 +92,7 @@ async def build(
     # make names folders without their links, and a home on a cluster often is one.
     real = await transport.run(Command(["/bin/sh", "-c", 'cd -- "$1" && pwd -P', "sh", folder]))
     log = _Log(os.fsdecode(real.stdout).removesuffix("\n") or folder, on_line)
-    argv = ["bash", "--norc", "-c", _RUN, "build", _PRELUDE, script]
+    argv = ["bash", "--norc", "-c", _RUN, "build", FIND_MODULE, script]
     try:
         async with asyncio.timeout(timeout):
             exit_code = await transport.stream(argv, log.add, _ENV, folder)

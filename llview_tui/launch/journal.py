@@ -6,7 +6,7 @@ import json
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from llview_tui.backends.source import Cluster
 from llview_tui.base import paths
@@ -27,6 +27,17 @@ class Entry(NamedTuple):
     #: The script's text at that time, before the configuration was applied to it.
     text: str
     job_name: str
+    #: Where the job was to work, if not in `folder`: absolute, or from there.
+    start: str = ""
+
+    def record(self) -> dict[str, Any]:
+        return self._asdict() | {"config": store.to_table(self.config), "name": self.config.name}
+
+    @classmethod
+    def of_record(cls, record: dict[str, Any]) -> "Entry":
+        config = replace(store.from_table(record["config"]), name=record["name"])
+        texts = (record["folder"], record["text"], record["job_name"], record.get("start", ""))
+        return cls(config, *texts)
 
 
 async def account_key(cluster: Cluster) -> str:
@@ -42,9 +53,8 @@ def _folder() -> Path:
 
 def remember(key: str, job_id: str, entry: Entry) -> None:
     """Raises OSError."""
-    record = entry._asdict() | {"config": store.to_table(entry.config), "name": entry.config.name}
     folder = paths.make_private_folder(_folder())
-    data = json.dumps(record | {"time": time.time()}).encode()
+    data = json.dumps(entry.record() | {"time": time.time()}).encode()
     paths.replace_file(folder / f"{key}-{job_id}.json", data)
     files = list(folder.glob("*.json"))
     if len(files) > KEPT * 1.1:
@@ -66,8 +76,7 @@ async def entry_of(cluster: Cluster, job: Job) -> Entry | None:
     file = _folder() / f"{await account_key(cluster)}-{job.family}.json"
     try:
         record = json.loads(file.read_bytes())
-        config = replace(store.from_table(record["config"]), name=record["name"])
-        entry = Entry(config, record["folder"], record["text"], record["job_name"])
+        entry = Entry.of_record(record)
         # Ids are used again. A requeue changes the time, and the user may change the name.
         on_time = abs((job.submitted or 0) - record["time"]) < _SKEW_SECONDS
     except (OSError, ValueError, KeyError, TypeError, AttributeError):

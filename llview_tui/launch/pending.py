@@ -1,7 +1,7 @@
 """Submissions whose outcome we have yet to learn, kept across restarts.
 
 Each is a file that its owner holds locked. So two like jobs that are submitted at the same time
-stay two, and only one that was abandoned is taken up by the next like submission.
+stay two, and only one that was abandoned is taken up by the next submission to its folder.
 """
 
 import contextlib
@@ -9,16 +9,37 @@ import fcntl
 import json
 import os
 import time
+from dataclasses import asdict
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
+from llview_tui.backends.abilities.launch import Submission
 from llview_tui.base import paths
+from llview_tui.launch.journal import Entry
 from llview_tui.launch.receipts import KEEP_DAYS, Ticket
 
-#: By token: those that this process is busy with, for file systems that have no locks.
+
+class Sent(NamedTuple):
+    #: Starts with what all submissions to one folder have in common.
+    fingerprint: str
+    ticket: Ticket
+    submission: Submission
+    entry: Entry
+
+    def dumps(self) -> bytes:
+        parts = (self.fingerprint, self.ticket, asdict(self.submission), self.entry.record())
+        return json.dumps(parts).encode()
+
+    @classmethod
+    def loads(cls, data: bytes) -> "Sent":
+        fingerprint, ticket, submission, entry = json.loads(data)
+        return cls(fingerprint, Ticket(*ticket), Submission(**submission), Entry.of_record(entry))
+
+
+#: By token: those that this process is busy with or has settled, as locks and removals may fail.
 _held: set[str] = set()
-#: Those that no folder would take, with their fingerprints.
-_unsaved: dict[Ticket, str] = {}
+#: By token: those that no folder would take.
+_unsaved: dict[str, Sent] = {}
 
 
 def _folders() -> list[Path]:
@@ -29,61 +50,61 @@ def _folders() -> list[Path]:
 class Pending:
     """Call `release` when done with it."""
 
-    def __init__(
-        self, fingerprint: str, ticket: Ticket, file: tuple[Path, BinaryIO] | None
-    ) -> None:
-        self.ticket = ticket
-        self._file = file
-        _held.add(ticket.token)
+    def __init__(self, sent: Sent, file: tuple[Path, BinaryIO] | None) -> None:
+        self.sent, self._file, self._settled = sent, file, False
+        _held.add(sent.ticket.token)
         if file is None:
-            _unsaved[ticket] = fingerprint
+            _unsaved[sent.ticket.token] = sent
 
     @classmethod
-    def create(cls, fingerprint: str, ticket: Ticket) -> "Pending":
+    def create(cls, sent: Sent) -> "Pending":
         for folder in _folders():
-            path = folder / f"{fingerprint}-{ticket.token}"
+            path = folder / f"{sent.fingerprint}-{sent.ticket.token}"
             with contextlib.suppress(OSError), contextlib.ExitStack() as undo:
                 paths.make_private_folder(folder)
                 stream = undo.enter_context(path.open("xb", buffering=0))
                 undo.callback(path.unlink)
                 # Until it is written, nobody else tries the lock.
                 _lock(stream)
-                stream.write(json.dumps(ticket).encode())
+                stream.write(sent.dumps())
                 os.fsync(stream.fileno())
                 undo.pop_all()
-                return cls(fingerprint, ticket, (path, stream))
-        return cls(fingerprint, ticket, None)
+                return cls(sent, (path, stream))
+        return cls(sent, None)
 
     @classmethod
-    def abandoned(cls, fingerprint: str) -> "Pending | None":
-        for ticket, its in list(_unsaved.items()):
-            if its == fingerprint and ticket.token not in _held:
-                return cls(fingerprint, ticket, None)
+    def abandoned(cls, start: str) -> "Pending | None":
+        """One whose fingerprint starts like that."""
+        for token, sent in list(_unsaved.items()):
+            if sent.fingerprint.startswith(start) and token not in _held:
+                return cls(sent, None)
         for path in _files():
             with (
-                contextlib.suppress(OSError, ValueError, TypeError),
+                contextlib.suppress(OSError, ValueError, TypeError, KeyError, AttributeError),
                 contextlib.ExitStack() as undo,
             ):
                 # It must not outlive its receipt, or it would seem never to have been claimed.
                 if time.time() - path.stat().st_mtime > (KEEP_DAYS - 1) * 86400:
                     path.unlink()
-                elif path.name.startswith(fingerprint):
+                elif path.name.startswith(start):
                     stream = undo.enter_context(path.open("r+b"))
-                    ticket = Ticket(*json.load(stream))
-                    if ticket.token not in _held and _lock(stream) and path.exists():
+                    sent = Sent.loads(stream.read())
+                    if sent.ticket.token not in _held and _lock(stream) and path.exists():
                         undo.pop_all()
-                        return cls(fingerprint, ticket, (path, stream))
+                        return cls(sent, (path, stream))
         return None
 
     def settle(self) -> None:
         """Its outcome has been told, so the same submission is a new one from now on."""
-        _unsaved.pop(self.ticket, None)
+        self._settled = True
+        _unsaved.pop(self.sent.ticket.token, None)
         if self._file:
             with contextlib.suppress(OSError):
                 self._file[0].unlink()
 
     def release(self) -> None:
-        _held.discard(self.ticket.token)
+        if not self._settled:
+            _held.discard(self.sent.ticket.token)
         if self._file:
             self._file[1].close()
 

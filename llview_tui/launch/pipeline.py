@@ -115,7 +115,11 @@ async def carry_out(
     def tell(text: str) -> None:
         progress("submit", text)
 
-    with Once(cluster, key, plan.folder, plan.submission, tell) as once:
+    submission = plan.submission
+    entry = journal.Entry(
+        config, plan.folder, plan.filled.commands, submission.name, submission.start
+    )
+    with Once(cluster, key, entry, submission, tell) as once:
         # First, as that job may be running in the folder in which we would stage and build.
         if job_id := await once.earlier_job():
             tell(f"The last attempt made job {job_id}, so nothing was submitted now")
@@ -123,13 +127,6 @@ async def carry_out(
             ticket = await get_ready(cluster, plan, progress)
             tell("")
             job_id = await once.submit(ticket)
-    name = config.values.get("name") or cluster.use(Launcher).declared(plan.filled)["name"]
-    try:
-        journal.remember(
-            key, job_id, journal.Entry(config, plan.folder, plan.filled.commands, name)
-        )
-    except OSError as error:
-        tell(f"The job's configuration cannot be remembered: {error.strerror or error}")
     return job_id
 
 

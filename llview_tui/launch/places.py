@@ -1,9 +1,13 @@
 """Where a configuration's folder and script are, and what modules the cluster has."""
 
+import asyncio
+import contextlib
 import os
 import posixpath
 import re
+import stat
 from dataclasses import replace
+from pathlib import Path
 
 from llview_tui.backends.source import Cluster
 from llview_tui.backends.transports.base import Command
@@ -15,6 +19,12 @@ from llview_tui.model.launch import LaunchConfig
 
 #: No scheduler takes a longer script as it comes.
 _MOST_BYTES = 4 << 20
+#: Of a process's own streams, which are other ones the next time.
+_STREAMS = ("/dev/stdin", "/dev/fd/", "/proc/")
+_READ = f"""
+[ -f "$1" ] || [ ! -e "$1" ] || {{ echo "it is not a file" >&2; exit 1; }}
+head -c {_MOST_BYTES + 1} "$1"
+"""
 _MODULE = re.compile(r"(?m)^([^\s/(:-][^\s(:]*?)/?(?:\([^)]*\))*(?: +<[^>]*>)* *$")
 
 
@@ -41,9 +51,18 @@ async def with_text(cluster: Cluster, config: LaunchConfig) -> LaunchConfig:
     """The configuration as a Launcher wants it, with its script's text as its commands."""
     if not config.script:
         return replace(config, commands=config.commands.replace("\r\n", "\n"))
-    data = _read_here(config)
-    if data is None:
-        data = await _read_there(cluster, config)
+    data = await asyncio.to_thread(_read_here, config)
+    return _filled(config, await _read_there(cluster, config) if data is None else data)
+
+
+def with_stream_read(config: LaunchConfig) -> LaunchConfig:
+    """A script that comes from a pipe can be read only once, so it becomes the commands. Blocks."""
+    if config.script and not config.commands.strip() and is_stream(_file(config)):
+        return replace(_filled(config, _read_here(config, streams=True) or b""), script="")
+    return config
+
+
+def _filled(config: LaunchConfig, data: bytes) -> LaunchConfig:
     if len(data) > _MOST_BYTES:
         raise InputError(f"{config.script} is larger than 4 MiB, so it is not a job script")
     text = _as_text(data)
@@ -61,8 +80,22 @@ def _as_text(data: bytes) -> str:
     return os.fsdecode(data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
 
 
-def _read_here(config: LaunchConfig) -> bytes | None:
-    file = local_folder(config) / os.path.expanduser(config.script)  # noqa: PTH111 (never raises)
+def _file(config: LaunchConfig) -> Path:
+    return local_folder(config) / os.path.expanduser(config.script)  # noqa: PTH111 (never raises)
+
+
+def is_stream(file: Path) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return str(file).startswith(_STREAMS) or not (
+            stat.S_ISREG(mode := file.stat().st_mode) or stat.S_ISDIR(mode)
+        )
+    return False
+
+
+def _read_here(config: LaunchConfig, streams: bool = False) -> bytes | None:
+    file = _file(config)
+    if not streams and is_stream(file):
+        raise InputError(f"Cannot read {config.script}: it is not a file")
     try:
         with file.open("rb") as stream:
             return stream.read(_MOST_BYTES + 1)
@@ -74,7 +107,7 @@ def _read_here(config: LaunchConfig) -> bytes | None:
 
 async def _read_there(cluster: Cluster, config: LaunchConfig) -> bytes:
     path = _joined(await working_folder(cluster, config), config.script, await _home(cluster))
-    argv = ["head", "-c", str(_MOST_BYTES + 1), path]
+    argv = ["/bin/sh", "-c", _READ, "sh", path]
     result = await cluster.transport.run(Command(argv, {"LC_ALL": "C"}))
     if result.exit_code == 0:
         return result.stdout

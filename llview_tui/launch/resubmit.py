@@ -22,12 +22,12 @@ async def recall(cluster: Cluster, job: Job) -> Recalled:
     # Over another route, a relative folder would start somewhere else.
     config = replace(entry.config, folder=entry.config.folder and entry.folder)
     try:
-        await with_text(cluster, config)
+        text = (await with_text(cluster, config)).commands
     except InputError:
-        config = replace(config, script="", commands=entry.text).with_values(
-            {"name": entry.job_name}
-        )
-    return Recalled(config, {})
+        config = replace(config, script="", commands=entry.text)
+        return Recalled(config.with_values({"name": entry.job_name}), {})
+    edited = f"{config.script} has changed since job {job.family}, and is taken as it is now"
+    return Recalled(config, {"script": edited} if config.script and text != entry.text else {})
 
 
 def with_tasks(config: LaunchConfig, tasks: IdSet, array: str) -> LaunchConfig:

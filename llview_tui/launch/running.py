@@ -1,5 +1,7 @@
 """What follows a launch: a shell within a job, and its results."""
 
+import contextlib
+import posixpath
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -30,13 +32,20 @@ class Results(NamedTuple):
 
 
 async def configured_results(cluster: Cluster, job: Job) -> Results | None:
+    """Asks the scheduler nothing unless the job's configuration names results."""
     entry = await journal.entry_of(cluster, job)
-    return entry and Results(entry.folder, entry.config.fetch, Path(entry.config.local_folder))
+    return await results_of(cluster, job) if entry and entry.config.fetch else None
 
 
 async def results_of(cluster: Cluster, job: Job) -> Results:
-    configured = await configured_results(cluster, job)
-    return configured or Results((await job_files(cluster, job)).folder, (), Path())
+    entry = await journal.entry_of(cluster, job)
+    if entry is None:
+        return Results((await job_files(cluster, job)).folder, (), Path())
+    folder = posixpath.join(entry.folder, entry.start) if entry.start else entry.folder
+    # The job may have been moved since, and the scheduler may have forgotten it.
+    with contextlib.suppress(LlviewError):
+        folder = (await job_files(cluster, job)).folder or folder
+    return Results(folder, entry.config.fetch, Path(entry.config.local_folder))
 
 
 def shell_nodes(job: Job, user: str) -> list[str]:

@@ -9,7 +9,11 @@ from llview_tui.model.launch import LaunchConfig
 _SHELL = re.compile(r"#! *(?:\S*/env +(?:-S +)?)?(?:\S*/)?(?:ba|da|k|z)?sh(?:\s|$)")
 _BASH = "#!/bin/bash"
 #: A function that was exported from bash does not reach other shells.
-FIND_MODULE = 'command -v module >/dev/null || . "${MODULESHOME:-/usr/share/modules}/init/sh"'
+FIND_MODULE = (
+    'for _init in "${MODULESHOME:-/usr/share/modules}/init/sh" /etc/profile.d/lmod.sh'
+    " /etc/profile.d/modules.sh; do"
+    ' command -v module >/dev/null || [ ! -r "$_init" ] || . "$_init" >/dev/null; done'
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,10 @@ class JobScript:
     def interpreter(self) -> list[str]:
         return self.shebang[2:].split()
 
+    @property
+    def is_shell(self) -> bool:
+        return bool(_SHELL.match(self.shebang))
+
     def set_up(self, config: LaunchConfig) -> "JobScript":
         """With the modules, environment and arguments. So the text alone says all that is run."""
         lines = setup_lines(config)
@@ -50,16 +58,17 @@ class JobScript:
 
     def in_shell(self) -> "JobScript":
         """One in another language is carried by a shell script, which can be given a set-up."""
-        if _SHELL.match(self.shebang):
+        if self.is_shell:
             return self
-        body, end = self.body.strip("\n"), "END_OF_SCRIPT"
-        while end in body:
+        text, end = str(self), "END_OF_SCRIPT"
+        while end in text:
             end += "_"
         lines = (
-            "script=$(mktemp) || exit",
-            "trap 'rm -f \"$script\"' EXIT",
-            f"cat >\"$script\" <<'{end}'\n{body}\n{end}",
-            f'{shlex.join(self.interpreter)} "$script" "$@"',
+            # Python imports from its script's folder, so nobody else may write there.
+            "llview_script=$(mktemp -d)/script || exit",
+            f"cat >\"$llview_script\" <<'{end}' || exit\n{text}{end}",
+            # So that the job's signals reach it.
+            f'exec {shlex.join(self.interpreter)} "$llview_script" "$@"',
         )
         return JobScript(_BASH, self.head, "\n".join(lines))
 

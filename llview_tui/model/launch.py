@@ -96,9 +96,10 @@ def _format_limit(seconds: float) -> str:
 
 def _tasks(text: str) -> Tasks:
     ids, mark, throttle = text.strip().partition("%")
+    ids = ids.strip("[]")
     if not ids or (mark and not re.fullmatch("[0-9]{1,9}", throttle)):
         raise ValueError("write tasks such as 1-100, 1,5,9, 0-90:10 or 1-100%4")
-    return Tasks(IdSet.parse(ids.strip("[]")), int(throttle or 0))
+    return Tasks(IdSet.parse(ids), int(throttle or 0))
 
 
 def _word(text: str) -> str:

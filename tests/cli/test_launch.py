@@ -1,10 +1,13 @@
+import contextlib
 import os
 import pty
 import select
 import subprocess
+import sys
 
 import pytest
 
+from benchmarks import race
 from tests.support.command import PROGRAM, by, failure, llview, over_ssh, rows
 from tests.support.launching import AWKWARD, asked, queued, script_of
 from tests.support.waiting import wait_for
@@ -40,6 +43,33 @@ def test_submit_fetch_and_resubmit_over_ssh(slurm, ssh_lab, project, job_folder)
     assert "set -- other\n" in script_of(slurm, saved)
     assert [one["name"] for one in rows("configs")] == ["mine"]
     assert "already a configuration" in failure("submit", "job.sh", "--save", "mine")
+
+
+def test_results_come_from_where_the_job_worked(slurm, project):
+    (project / "there").mkdir()
+    (project / "result").write_text("unrelated")
+    (project / "job.sh").write_text("#!/bin/sh\n#SBATCH --chdir=there\necho made >result\n")
+    job = submitted("submit", "job.sh", "--fetch", "result")
+    slurm.wait_for_state(job, "COMPLETED")
+    assert llview("fetch", job, "--to", "got").returncode == 0
+    assert (project / "got" / "result").read_text() == "made\n"
+
+
+def test_resubmit_tells_of_an_edited_script_and_keeps_one_that_was_piped(slurm, project):
+    job = submitted("submit", "job.sh", "--set", "options=-H")
+    assert not llview("resubmit", job, "--dry-run").stderr
+    (project / "job.sh").write_text("#!/bin/sh\n: mended\n")
+    done = llview("resubmit", job)
+    assert f"job.sh has changed since job {job}" in done.stderr
+    assert ": mended" in script_of(slurm, done.stdout.strip())
+
+    argv = [PROGRAM, "submit", "/dev/stdin"]
+    job = subprocess.check_output(argv, input="#SBATCH -H\n: piped\n", text=True).strip()
+    with subprocess.Popen(
+        [PROGRAM, "resubmit", job], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as again:
+        assert again.wait(30) == 0
+        assert ": piped" in script_of(slurm, again.stdout.read().strip())
 
 
 def test_a_dry_run_prints_the_script_and_changes_nothing(slurm, project):
@@ -95,7 +125,8 @@ def in_terminal(*arguments):
 @pytest.mark.parametrize("remote", [False, True])
 def test_a_shell_opens_in_a_new_job_and_in_a_running_one(slurm, ssh_lab, job_folder, remote):
     source = over_ssh(ssh_lab) if remote else ()
-    flags = ("--folder", job_folder, "--env", "A=$(b)", "--tasks", "2", "--set", "options=-wnode02")
+    options = "options=-wnode02 --signal=B:USR1@60"
+    flags = ("--folder", job_folder, "--env", "A=$(b)", "--tasks", "2", "--set", options)
     status, shown = in_terminal("submit", "--interactive", *flags, *source)
     assert (status, f"<node02  $(b) {job_folder}>" in shown) == (3, True), shown
 
@@ -105,3 +136,27 @@ def test_a_shell_opens_in_a_new_job_and_in_a_running_one(slurm, ssh_lab, job_fol
     status, shown = in_terminal("shell", job, "--node", "gpu02", *source)
     assert (status, f"<gpu02 0,1,2,3  {job_folder}>" in shown) == (3, True), shown
     assert "not on node01" in failure("shell", job, "--node", "node01", *source)
+
+
+def test_the_interface_lends_its_terminal_to_a_shell_and_comes_back(slurm, job_folder):
+    job = slurm.submit("-J", "my-run", "-w", "node02", "-D", job_folder, user=None)
+    slurm.wait_for_state(job, "RUNNING")
+    env = {**os.environ, "TERM": "xterm-256color", "SHELL": "/bin/sh"}
+    terminal = race.Terminal([sys.executable, "-m", "llview_tui"], env, (100, 30))
+
+    def sees(pattern):
+        shown = terminal.shows(pattern) or terminal.wait(lambda: terminal.shows(pattern), 30)
+        assert shown, "\n".join(terminal.lines())
+
+    with contextlib.closing(terminal):
+        sees("my-run")
+        terminal.send(b"!")
+        sees(f"(?s)A shell in job {job} on node02.*[#$] ")
+        terminal.send(b'echo "<$SLURM_JOB_ID $SLURMD_NODENAME>"\r')
+        sees(f"<{job} node02>")
+        terminal.send(b"exit\r")
+        assert terminal.wait(lambda: terminal.shows("my-run") and not terminal.shows(f"<{job}"), 30)
+        terminal.send(b"2")
+        sees("node06")
+        terminal.send(b"q")
+        assert terminal.process.wait(30) == 0

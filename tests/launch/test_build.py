@@ -13,7 +13,9 @@ from tests.support.sshd import SshServer
 from tests.support.transports import CLIENTS, WAYS, reach
 from tests.support.waiting import until
 
-SLEEPERS = "sleep 600 & echo $!; (trap '' TERM; exec sleep 600) & echo $!; echo $$; wait"
+# With `set -m`, as under `timeout`, a process has a group of its own.
+SLEEPERS = """sleep 600 & echo $!; set -m; (trap '' TERM; exec sleep 600) & echo $!
+    echo $$; wait"""
 
 
 @pytest.fixture(params=WAYS)
@@ -84,7 +86,8 @@ async def test_a_lost_connection_ends_the_build(client, ssh_lab, tmp_path):
     pids = []
     with Relay(ssh_lab, tmp_path) as relay:
         async with reach(client, relay.config) as transport:
-            building = asyncio.create_task(build(transport, "echo $$; sleep 600", "/", pids.append))
+            script = "timeout 600 sh -c 'echo $$; exec sleep 600'"
+            building = asyncio.create_task(build(transport, script, "/", pids.append))
             await until(lambda: pids)
             relay.cut()
             with pytest.raises(TransportError, match="was lost"):
@@ -102,7 +105,7 @@ async def test_module_works_and_banners_are_dropped(shell, tmp_path):
             ".bash_profile": function + "export -f module\n",
             ".cshrc": "echo Welcome\n",
             ".login": "setenv MODULESHOME ~\n",
-            "init/bash": function,
+            "init/sh": function,
         }.items():
             (server.home / name).write_text(text)
         async with reach("asyncssh", server.write_config(tmp_path / "c"), "cluster") as transport:

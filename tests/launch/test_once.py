@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from llview_tui.backends.abilities.launch import InDoubtError, RefusedError
-from llview_tui.base.errors import TransportError
-from llview_tui.launch import once
+from llview_tui.base.errors import LlviewError, TransportError
+from llview_tui.launch import journal, once
 from llview_tui.launch.pipeline import config_for, launch
 from tests.support.command import PROGRAM
 from tests.support.launching import HELD, cluster_of, queued, route
@@ -138,6 +138,48 @@ async def test_a_job_whose_answer_was_lost_is_found(slurm, job_folder, config):
     async with cluster_of(settings=settings) as cluster:
         job = await launch(cluster, config)
     assert sorted(queued(slurm), key=int) == [twin, scriptless, job]
+
+
+async def in_doubt(folder, config, made):
+    """sbatch gives no answer, and the queue cannot be asked either."""
+    (settings,) = with_sbatch(folder, '$real "$@" >/dev/null; ' * made + f"{TIMED_OUT}; exit 1")
+    settings["commands"]["squeue"] = str(wrap(folder, "squeue", "exit 1"))
+    async with cluster_of(settings=(settings,)) as cluster:
+        with pytest.raises(InDoubtError):
+            await launch(cluster, config)
+
+
+async def test_the_same_script_in_another_folder_is_another_job(slurm, job_folder, config):
+    (job_folder / "real").mkdir()
+    (job_folder / "b").symlink_to("real")
+    a, b = (replace(config, folder=str(job_folder / name)) for name in "ab")
+    await in_doubt(job_folder, a, made=False)
+    await in_doubt(job_folder, b, made=True)
+    (made,) = queued(slurm)
+    others = [slurm.submit("-H", "-J", "job", "-D", job_folder / "a", user=None)]
+    others.append(slurm.submit("-H", "-D", job_folder / "a", user=None))
+    noting = wrap(job_folder, "scontrol", f'echo "$@" >>{job_folder}/calls; exec $real "$@"')
+    async with cluster_of(settings=({"commands": {"scontrol": str(noting)}},)) as cluster:
+        new = await launch(cluster, a)
+        assert await launch(cluster, b) == made
+    assert sorted(queued(slurm), key=int) == [made, *others, new]
+    calls = (job_folder / "calls").read_text().splitlines()
+    assert [one.split()[2] for one in calls if "batch_script" in one] == [others[0], made]
+
+
+@pytest.mark.parametrize("made", [True, False])
+async def test_a_changed_request_first_settles_the_last_one(slurm, job_folder, config, made):
+    await in_doubt(job_folder, config, made)
+    before, saved = queued(slurm), replace(config, name="mine")
+    async with cluster_of() as cluster:
+        if made:
+            with pytest.raises(LlviewError, match=f"made job {before[0]} .* was not submitted"):
+                await launch(cluster, saved)
+            assert queued(slurm) == before
+            job = (await cluster.backend.find(before, fresh=True)).items[0]
+            assert (await journal.entry_of(cluster, job)).job_name == "job"
+        new = await launch(cluster, saved)
+    assert sorted(queued(slurm), key=int) == [*before, new]
 
 
 async def test_a_request_that_never_arrived_is_sent_again_only_when_asked(

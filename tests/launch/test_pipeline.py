@@ -21,6 +21,7 @@ from tests.support.launching import (
     script_of,
     stand_in_modules,
 )
+from tests.support.waiting import until
 
 REPORT = "import json, os, sys; print(json.dumps([sys.argv[1:], os.getcwd(), dict(os.environ)]))"
 SCRIPTS = {
@@ -29,7 +30,9 @@ SCRIPTS = {
 }
 
 
-@pytest.mark.parametrize(("remote", "language"), [(False, "python"), (True, "bash")])
+@pytest.mark.parametrize(
+    ("remote", "language"), [(False, "python"), (True, "python"), (True, "bash")]
+)
 async def test_awkward_text_reaches_the_job_as_text(slurm, ssh_lab, job_folder, remote, language):
     name, folder = '-it\'s "a" $(touch pwned) \\ #1', job_folder / "-my $(dir) 'x'"
     environment = {f"V{at}": text for at, text in enumerate(AWKWARD)}
@@ -47,6 +50,49 @@ async def test_awkward_text_reaches_the_job_as_text(slurm, ssh_lab, job_folder, 
     assert not {"LC_ALL", "SLURM_TIME_FORMAT", "SLURM_BITSTR_LEN"} & env.keys() - os.environ.keys()
     assert not [one for one in env if one.startswith("llview")]
     assert not list(job_folder.rglob("pwned"))
+
+
+PYTHON = """#!/usr/bin/python3
+# coding: latin-1
+import os, random, signal, sys
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+open("ready", "w").close()
+signal.sigwait([signal.SIGUSR1])
+print(sys.argv[1:], os.environ["A"], len("é"), os.path.basename(sys.argv[0]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("changes", "file"),
+    [
+        ({}, "slurm_script"),
+        ({"modules": ("gcc/12",)}, "script"),
+        ({"values": {"options": "--export=TMPDIR"}}, "script"),
+        ({"environment": {"A": "b", "PATH": "/usr/bin"}}, "script"),
+    ],
+)
+async def test_a_python_script_runs_as_under_plain_sbatch(
+    slurm, job_folder, monkeypatch, changes, file
+):
+    monkeypatch.setenv("MODULESHOME", stand_in_modules(job_folder / "modules"))
+    monkeypatch.setenv("TMPDIR", str(job_folder))
+    (job_folder / "random.py").write_text("print('a stranger')")
+    config = replace(config_for(PYTHON, ["x y"], str(job_folder)), environment={"A": "b"})
+    async with cluster_of() as cluster:
+        job = await launch(cluster, replace(config, **changes))
+    await until((job_folder / "ready").exists)
+    slurm.run("scancel", "--batch", "--signal=USR1", job)
+    assert await ended(slurm, job) == ["COMPLETED"]
+    assert (job_folder / f"slurm-{job}.out").read_text() == f"['x y'] b 2 {file}\n"
+
+
+async def test_a_pipe_is_not_waited_for(slurm, ssh_lab, job_folder, home):
+    os.mkfifo(job_folder / "pipe")
+    config = LaunchConfig(script="pipe", folder=str(job_folder))
+    async with cluster_of(**route(ssh_lab, True)) as cluster:
+        for here in (job_folder, home):
+            with pytest.raises(InputError, match="it is not a file"):
+                await launch(cluster, replace(config, local_folder=str(here)))
 
 
 async def test_names_that_no_directive_can_carry_go_as_arguments(slurm, job_folder):

@@ -67,7 +67,17 @@ async def test_a_job_from_plain_sbatch_is_recalled(slurm, ssh_lab, job_folder, f
         job = await row(cluster, old)
     settings = forgetful(job_folder, forgotten_by)
     async with cluster_of(**route(ssh_lab, True), settings=settings) as cluster:
-        new = await resubmit(cluster, job, IdSet([2]))
+        if forgotten_by == "sacct" and "job.sh one" not in slurm.run(
+            "scontrol", "show", "job", old
+        ):
+            # Later releases keep the arguments only in the accounting.
+            config, doubts = await recall(cluster, job)
+            assert list(doubts) == ["arguments"]
+            new = await launch(
+                cluster, replace(config, arguments=("one",)).with_values({"array": "2"})
+            )
+        else:
+            new = await resubmit(cluster, job, IdSet([2]))
     assert await ended(slurm, new) == ["COMPLETED"]
     assert asked(slurm, new, *REQUEST) == asked(slurm, old, *REQUEST)
     assert (job_folder / "o-2").read_text() == "one 2\n"
@@ -83,6 +93,27 @@ async def test_ours_is_whole_in_the_schedulers_copy(slurm, job_folder, home):
     assert (
         script_of(slurm, new).partition("set --")[2] == script_of(slurm, old).partition("set --")[2]
     )
+
+
+async def test_what_sbatch_was_handed_is_recalled_too(slurm, job_folder, home):
+    config = config_for("#!/usr/bin/python3\npass\n", AWKWARD, str(job_folder), **HELD)
+    async with cluster_of() as cluster:
+        old = await launch(cluster, replace(config, environment={"A": "b c"}))
+        shutil.rmtree(home / ".local")
+        again, doubts = await recall(cluster, await row(cluster, old))
+    assert (list(again.arguments), again.environment, doubts) == (AWKWARD, {"A": "b c"}, {})
+    assert again.commands == config.commands
+
+
+async def test_repeated_options_add_up_again(slurm, job_folder):
+    script = job_folder / "job.sh"
+    script.write_text("#!/bin/sh\n#SBATCH --mail-type=BEGIN\n#SBATCH --mail-type=FAIL -H\ntrue\n")
+    old = slurm.run("sbatch", "--parsable", "-D", job_folder, "--mail-type=END", script).strip()
+    await until(lambda: accounted(slurm, old))
+    async with cluster_of() as cluster:
+        new = await resubmit(cluster, await row(cluster, old))
+    for job in (old, new):
+        assert "MailType=BEGIN,END,FAIL\n" in slurm.run("scontrol", "show", "job", job)
 
 
 async def test_what_is_lost_or_unsure_is_refused(slurm, job_folder):

@@ -4,9 +4,10 @@ from dataclasses import replace
 from textual.app import App
 
 from llview_tui.backends.source import Source
+from llview_tui.base.errors import CommandTimeoutError
 from llview_tui.model.status import JobStatus
 from llview_tui.monitor.background import BackgroundMonitor
-from llview_tui.screens.output import OutputPane, OutputScreen
+from llview_tui.screens.output import OutputPane, OutputScreen, feed
 from tests.support.sshd import SshServer
 from tests.support.tui import User, running
 from tests.support.waiting import until, wait_for
@@ -98,6 +99,33 @@ async def test_lines_stay_through_an_outage_and_none_is_lost(slurm, job_folder, 
             server.start()
             await user.sees("n=3", "following")
             assert [one for one in user.text().split() if "n=" in one] == ["n=1", "n=2", "n=3"]
+
+
+async def test_a_hung_scheduler_is_asked_again_only_on_a_key_or_once_it_answers(slurm, monkeypatch):
+    calls, looks, answered = [], [], feed.Feed._answered
+
+    async def hang(cluster, job):
+        calls.append(job)
+        raise CommandTimeoutError("squeue did not answer")
+
+    monkeypatch.setattr(feed, "job_files", hang)
+    monkeypatch.setattr(feed, "_RETRY_SECONDS", (0.01,))
+    monkeypatch.setattr(feed, "_COVERED_SECONDS", 0.01)
+    monkeypatch.setattr(feed.Feed, "_answered", lambda self: looks.append(1) or answered(self))
+    number = slurm.submit("--hold")
+    async with running(Source()) as user:
+        monitor = user.app.session.monitor
+        job = await row_of(monitor, number)
+        monitor.set_paused(True)
+        await until(lambda: monitor.state.paused and monitor.state.jobs_taken)
+        await user.app.push_screen(OutputScreen(monitor, job))
+        await until(lambda: len(looks) > 20)
+        assert len(calls) == 1
+        await user.press("r")
+        await until(lambda: len(calls) == 2)
+        monitor.set_paused(False)
+        monitor.refresh()
+        await until(lambda: len(calls) == 3)
 
 
 async def test_the_pane_reads_only_what_the_cursor_rests_on(slurm, job_folder):

@@ -22,7 +22,7 @@ class InDoubtError(TransportError):
 
 @dataclass(frozen=True)
 class Submission:
-    """A command to run in the job's folder."""
+    """A command to run in the folder of the launch."""
 
     argv: Sequence[str]
     #: Changes to the user's own environment; None removes a variable.
@@ -31,6 +31,10 @@ class Submission:
     script: str = ""
     #: Those that must exist for the job's output, absolute or from its folder.
     folders: Sequence[str] = ()
+    #: What the job will be called.
+    name: str = ""
+    #: Where the job will work, if not in that folder: absolute, or from there.
+    start: str = ""
 
 
 class Accepted(NamedTuple):
@@ -79,9 +83,9 @@ class Launcher(Ability):
 
     @abstractmethod
     async def search(
-        self, submission: Submission, since: int, known: Collection[str]
+        self, submission: Submission, folder: str, since: int, known: Collection[str]
     ) -> str | None:
-        """The job that it made at or after a time on the cluster's clock, other than those known.
+        """The job that it made from that folder since a time on the cluster's clock, if not known.
 
         None means that the scheduler has none. Where it may have forgotten, InDoubtError.
         """

@@ -12,6 +12,7 @@ from llview_tui.backends.slurm.backend import UNKNOWN_JOB, SlurmBackend, parsed
 from llview_tui.backends.slurm.jobs import job_number
 from llview_tui.backends.slurm.output_accounting import AccountedJob, accounted_job
 from llview_tui.backends.slurm.records import records
+from llview_tui.backends.slurm.submitted import new_mark
 from llview_tui.base.errors import LlviewError, SchedulerError
 from llview_tui.base.pacing import paced
 from llview_tui.base.text import decode, one_line
@@ -141,7 +142,7 @@ class SlurmOutputs(Outputs):
         return next((row for row in rows if row.number == number and row.is_run_of(job)), None)
 
     async def _list(self, question: str, selection: str) -> list[_Listed]:
-        mark = f"\x1dx{os.urandom(4).hex()}\x1d"
+        mark = new_mark()
         columns = ",".join(f"{name}:{mark}" for name in _FIELDS)
         argv = ["squeue", "--all", "--states=all", selection, f"--Format={columns}"]
         answer = await self._backend.ask(question, argv)

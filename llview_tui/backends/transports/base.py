@@ -150,7 +150,8 @@ class Transport(ABC):
     async def _end_group(self, group: int) -> None:
         with contextlib.suppress(TransportError, TimeoutError):
             async with asyncio.timeout(3):
-                await self.run(Command(["/bin/sh", "-c", f"kill -s TERM -- -{group}"]))
+                script = f"pkill -TERM -s {group} || kill -s TERM -- -{group}"
+                await self.run(Command(["/bin/sh", "-c", script]))
 
     @abstractmethod
     async def _session_env(self) -> Mapping[str, str | None]:

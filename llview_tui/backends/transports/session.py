@@ -13,9 +13,11 @@ from llview_tui.base.text import decode, one_line, visible
 
 START_SECONDS = 30.0
 # Standard input ends when we close the channel or lose it, however we die.
+# The whole session is signalled, as `timeout` and others make process groups of their own.
 _WATCHER = """
 exec 4<&0 </dev/null
-(trap '' TERM HUP; read -r _ <&4; kill 0; sleep 2; kill -9 0) >/dev/null 3>&- &
+end() { pkill -"$1" -s $$ || kill -s "$1" 0; }
+(trap '' TERM HUP; read -r _ <&4; end TERM; sleep 2; end KILL) >/dev/null 3>&- &
 watcher=$!; exec 4<&-
 """
 

@@ -18,7 +18,7 @@ from llview_tui.cli.launch.changes import Changes, change_options
 from llview_tui.cli.targets import JobId, one_cluster, targets
 from llview_tui.launch import pipeline, running, store
 from llview_tui.launch import resubmit as again
-from llview_tui.launch.places import with_text
+from llview_tui.launch.places import with_stream_read, with_text
 from llview_tui.model.address import Address
 from llview_tui.model.launch import LaunchConfig
 
@@ -97,6 +97,7 @@ def submit(words: tuple[str, ...], config: str | None, **options: Any) -> None:
         chosen = changes.apply(LaunchConfig(), ())
     else:
         raise click.UsageError("Give a SCRIPT, --config or --interactive.")
+    chosen = with_stream_read(chosen)
 
     async def run() -> int:
         async with one_cluster(options) as cluster:
@@ -120,11 +121,15 @@ def resubmit(
         async with targets([address], options) as (target,):
             cluster = target.cluster
             config, found = await again.recall(cluster, target.jobs[0])
-            doubts = [text for name, text in found.items() if name != "arguments" or not arguments]
+            found = {
+                name: text for name, text in found.items() if name != "arguments" or not arguments
+            }
+            # To mend the script is the usual reason for submitting it again.
+            doubts = [text for name, text in found.items() if name != "script"]
             if doubts and not (as_recalled or changes.dry_run):
                 remedy = "See what would be submitted with --dry-run; then add --as-recalled."
                 raise LlviewError(". ".join(doubts), remedy)
-            terminal.warn(doubts)
+            terminal.warn(list(found.values()))
             if address.tasks is not None:
                 declared = cluster.use(Launcher).declared(await with_text(cluster, config))
                 array = {**declared, **config.values}.get("array", "")

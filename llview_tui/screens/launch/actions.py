@@ -15,14 +15,16 @@ from llview_tui.backends.source import Cluster
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import visible
 from llview_tui.launch import pipeline, resubmit, running, store
+from llview_tui.launch.places import is_stream
 from llview_tui.model.elements import Job
 from llview_tui.model.launch import LaunchConfig, split_words
 from llview_tui.monitor.background import BackgroundMonitor
-from llview_tui.screens.launch.dialogs import ChoiceDialog, TextsDialog
+from llview_tui.screens.launch.dialogs import TextsDialog
 from llview_tui.screens.launch.draft import Draft
 from llview_tui.screens.launch.form import DRAFTS, LaunchForm
 from llview_tui.screens.launch.saving import complain
 from llview_tui.screens.launch.terminal import lend_terminal
+from llview_tui.screens.menu import MenuDialog, Option
 
 Submitted = Callable[[str], object]
 
@@ -45,6 +47,8 @@ def new_job(app: App[Any], monitor: BackgroundMonitor, submitted: Submitted) -> 
 
     def open_form(name: str | Path | None) -> None:
         try:
+            if isinstance(name, Path) and is_stream(Path(os.path.expanduser(name))):  # noqa: PTH111
+                raise LlviewError(f"Cannot read {name}: it is not a file")
             config = LaunchConfig() if name is None else store.load(name)
         except LlviewError as error:
             complain(app, error)
@@ -69,8 +73,10 @@ def new_job(app: App[Any], monitor: BackgroundMonitor, submitted: Submitted) -> 
     for name in _saved_names(app):
         choices.append((name, _gist(name), partial(open_form, name)))
     choices.append(("Another file…", "", ask_file))
-    dialog = ChoiceDialog("New job", [choice[:2] for choice in choices])
-    app.push_screen(dialog, lambda at: None if at is None else choices[at][2]())
+    options = [Option("", title, about, str(at)) for at, (title, about, _) in enumerate(choices)]
+    app.push_screen(
+        MenuDialog("New job", options), lambda at: choices[int(at)][2]() if at else None
+    )
 
 
 def _saved_names(app: App[Any]) -> list[str]:
@@ -96,17 +102,14 @@ def resubmit_job(app: App[Any], monitor: BackgroundMonitor, job: Job, submitted:
 def open_shell(app: App[Any], monitor: BackgroundMonitor, job: Job) -> None:
     async def work() -> None:
         nodes = running.shell_nodes(job, monitor.state.user)
-        at: int | None = 0
+        node: str | None = nodes[0]
         if len(nodes) > 1:
-            choices = [
-                (node, "the first, where a batch script runs" * (node == nodes[0]))
-                for node in nodes
-            ]
-            at = await app.push_screen_wait(
-                ChoiceDialog(f"A shell in job {job.label}, on", choices)
+            first = "the first, where a batch script runs"
+            options = [Option("", one, first * (one == node), one) for one in nodes]
+            node = await app.push_screen_wait(
+                MenuDialog(f"A shell in job {job.label}, on", options)
             )
-        if at is not None:
-            node = nodes[at]
+        if node:
             command = await monitor.call(lambda cluster: running.shell_command(cluster, job, node))
             greeting = visible(f"A shell in job {job.label} on {node}. Leave it to go back.")
             await lend_terminal(app, monitor, *command, greeting)
@@ -145,7 +148,7 @@ def fetch_if_configured(app: App[Any], monitor: BackgroundMonitor, job: Job) -> 
     async def work() -> None:
         try:
             results = await monitor.call(lambda cluster: running.configured_results(cluster, job))
-            while results and results.patterns and due[job.family]:
+            while results and due[job.family]:
                 due[job.family] = False
                 await _fetch(app, monitor, job, results, quietly=job.array is not None)
         finally:

@@ -1,5 +1,6 @@
 """What has been typed into a form, and what follows from it. No I/O."""
 
+import contextlib
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -114,15 +115,21 @@ class Draft:
         if self.config.script and self.loaded and self.loaded[0] == self.source and self.loaded[2]:
             self.problems.setdefault("script", self.loaded[2])
         filled = replace(self.config, commands=self.text or "")
-        self.problems |= self._launcher.check(self.offer, filled)
-        declared = self._launcher.declared(filled)
-        self.chosen = {**declared, **self.config.values}
+        declared: dict[str, str] = {}
         #: What a blank field stands for.
-        self.implied = {**self.offer.implied(self.chosen), **declared}
+        self.implied: dict[str, str] = {}
+        self.preview: str | None = None
+        try:
+            self.problems |= self._launcher.check(self.offer, filled)
+            declared = self._launcher.declared(filled)
+            self.implied = {**self.offer.implied(declared | dict(self.config.values)), **declared}
+            self.preview = None if self.text is None else self._launcher.prepare(filled).script
+        except Exception as error:  # A bug, which must not cost the user what they have typed.
+            self.problems[self.current.key] = f"this cannot be checked: {error!r}"
+        self.chosen = {**declared, **self.config.values}
         self.implied.pop("options", None)
         self.implied["folder"] = "~" if self._remote else self.config.local_folder or "."
         self.implied["local_folder"] = "."
-        self.preview = None if self.text is None else self._launcher.prepare(filled).script
 
     def _read_fields(self) -> dict[str, str]:
         problems, values, parts = {}, {}, {}
@@ -186,9 +193,11 @@ class Draft:
         if about := self.choices().get(chosen):
             return f"{chosen}: {about}"
         if one.definition and text.strip() and one.key not in self.problems:
-            value = one.definition.type.parse(text)
-            shown = one.definition.format(value)
-            return "" if shown == text or type(value) in (str, tuple) else f"That is {shown}"
+            # Another problem may have taken the place of this field's.
+            with contextlib.suppress(Exception):
+                value = one.definition.type.parse(text)
+                shown = one.definition.format(value)
+                return "" if shown == text or type(value) in (str, tuple) else f"That is {shown}"
         return ""
 
 

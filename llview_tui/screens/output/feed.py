@@ -10,7 +10,7 @@ from typing import TypeVar
 from textual.worker import Worker
 
 from llview_tui.backends.source import Cluster
-from llview_tui.base.errors import LlviewError, SchedulerError, TransportError
+from llview_tui.base.errors import CommandTimeoutError, LlviewError, SchedulerError, TransportError
 from llview_tui.model.elements import Job, JobFiles
 from llview_tui.model.outcome import is_over
 from llview_tui.model.output import Excerpt
@@ -52,6 +52,8 @@ class Feed:
         self._wake = asyncio.Event()
         self._fills = self._failures = 0
         self._live_until = 0.0
+        #: When the monitor last had answers, as of a question of ours that got none.
+        self._hung_at: object = None
 
     def show(self, monitor: BackgroundMonitor, job: Job | None, rest: float = 0) -> None:
         """Nothing is asked until the job has been the same for `rest` seconds."""
@@ -83,6 +85,7 @@ class Feed:
         """It is served after the earlier ones, so keys can be typed ahead."""
         if self.job and has_run(self.job):
             self.requests.append(request)
+            self._hung_at = None
             self._wake.set()
             self._changed()
 
@@ -132,6 +135,7 @@ class Feed:
         if self._worker:
             self._worker.cancel()
         self._fills = self._failures = 0
+        self._hung_at = None
         if self.job:
             self._worker = self.view.run_worker(partial(self._work, rest), group="output")
         self._publish()
@@ -160,7 +164,11 @@ class Feed:
                 "It may have been moved, or be on a disk that only the job's node has.",
             ]
         if problem:
-            again = "r tries again." if isinstance(problem, SchedulerError) else ""
+            again = (
+                "r tries again."
+                if isinstance(problem, SchedulerError | CommandTimeoutError)
+                else ""
+            )
             return ["No output to show", str(problem), again]
         if not self._loaded:
             return ["", "Reading…"]
@@ -171,7 +179,7 @@ class Feed:
         while True:
             self._wake.clear()
             pause: float | None = _COVERED_SECONDS
-            if self.view.screen.is_current:
+            if self.view.screen.is_current and self._hung_at != self._answered():
                 try:
                     pause = await self._step()
                 except LlviewError as error:
@@ -185,10 +193,16 @@ class Feed:
         self._failures += 1
         if isinstance(error, MissingFileError) and self._reading and self._is_live():
             return self._reading[1].pause(grew=False)
-        # The scheduler is asked again only if the question never reached it.
+        if isinstance(error, CommandTimeoutError) and not self._reading:
+            self._hung_at = self._answered()
+        # The scheduler is asked again only if the question never reached it, or it answers again.
         if isinstance(error, TransportError) or (self._loaded and self._is_live()):
             return _RETRY_SECONDS[min(self._failures, len(_RETRY_SECONDS)) - 1]
         return None
+
+    def _answered(self) -> object:
+        assert self._monitor
+        return self._monitor.state.mine_taken, self._monitor.state.jobs_taken
 
     async def _step(self) -> float | None:
         """Returns how long to wait. None is until something happens."""

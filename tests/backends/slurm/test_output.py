@@ -1,7 +1,6 @@
 """Each job writes its own id, so the right file is the one that holds it."""
 
 import os
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,8 @@ from hypothesis import strategies as st
 
 from llview_tui.backends.abilities.output import Outputs
 from llview_tui.backends.slurm.jobs import job_number
-from llview_tui.backends.slurm.output_options import from_command, from_script
+from llview_tui.backends.slurm.options import Option
+from llview_tui.backends.slurm.output_accounting import from_command, from_script
 from llview_tui.base.errors import LlviewError
 from tests.support.slurm import opened, wrap
 from tests.support.waiting import wait_for
@@ -26,12 +26,14 @@ CASES = [
     ["-o", "back\\%j-%j\\\\x"],
     ["-D", "sub", "-e", "only.err"],
     ["-D", "p%j"],
+    ["-D", "p%j", "-o", "o-%j", "-e", "e-%j"],
     ["-N2", "-o", "sub/../two %N-%j"],
     ["-o", "./-$(id)'\"\x1d\nJOBID-%j"],
     ["-J", "caf\udce9", "-o", "%x\udce9"],
 ]
 SCRIPTS = [
     "#SBATCH --out 'in script-%j' # -o no\n\n#SBATCH -eerr-%j\ntrue\n#SBATCH -o late",
+    "#SLURM -o 'it\\'s\\ %j'",
     "#SBATCH -o first-%x-%j-%N\n#SBATCH hetjob\n#SBATCH -J other -o second-%j",
 ]
 
@@ -82,7 +84,7 @@ async def test_each_task_gets_its_own_file_however_long_ago_it_ran(
         await check(outputs, [job for job in jobs if job.family != ids[len(CASES) - 1]], {})
         # Most sites do not store scripts.
         (await backend.settings())["AccountingStoreFlags"] = ""
-        await check(outputs, [job for job in jobs if job.family in ids[-2:]], {})
+        await check(outputs, [job for job in jobs if job.family in ids[len(CASES) :]], {})
         unknown = replace(jobs[0], key="67000000@1#0", id="67000000", array=None, het_id=None)
         with pytest.raises(LlviewError, match="no longer knows"):
             await outputs.files(unknown, None)
@@ -103,8 +105,8 @@ async def test_a_name_that_cannot_be_known_is_not_guessed(slurm, job_folder):
         assert paths == [f"{job_folder}/all-{ids[2]}", "/dev/null", ""]
 
 
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\n"), min_size=1), st.text())
+@given(st.text("ab \"'\\#$=-:é", min_size=1), st.text("-oeJHk=: x"))
 def test_options_are_read_from_any_text(name, noise):
-    from_command(noise, [name])
-    script = f"#!/bin/sh\n#SBATCH -H -J -o --output={shlex.quote('/' + name)}\ntrue\n{noise}"
-    assert from_script(script).files == {"output": "/" + name}
+    from_command(noise.split(" "))
+    script = f"#!/bin/sh\n#SBATCH -H -J -o\n{Option('output', name).directive()}\ntrue\n{noise}"
+    assert from_script(script) == {"output": name}

@@ -2,6 +2,7 @@ import contextlib
 
 from textual import events
 
+from llview_tui.backends.slurm.launch import SlurmLauncher
 from llview_tui.backends.source import Source
 from llview_tui.launch import store
 from llview_tui.model.launch import LaunchConfig
@@ -65,6 +66,18 @@ async def test_neither_a_refusal_nor_esc_loses_what_was_typed(slurm, home, monke
         await user.misses("Commands")
         await new_job(user)
         await user.sees("echo kept", "--job-name")
+    assert not queued(slurm)
+
+
+async def test_a_check_that_fails_does_not_lose_the_form(slurm, monkeypatch):
+    async with user_of() as user:
+        await new_job(user)
+        with monkeypatch.context() as patch:
+            patch.setattr(SlurmLauncher, "check", lambda *_: 1 / 0)
+            await user.press(*"echo kep", "ctrl+r")
+            await user.sees("cannot be checked", "echo kep")
+        await user.press("t")
+        await user.sees("echo kept", "ready")
     assert not queued(slurm)
 
 

@@ -1,5 +1,6 @@
 """The commands that launch, and what their answers mean."""
 
+import posixpath
 import re
 import time
 from collections.abc import Collection
@@ -13,10 +14,10 @@ from llview_tui.backends.abilities.launch import (
     RefusedError,
     Submission,
 )
-from llview_tui.backends.slurm import values
+from llview_tui.backends.slurm import options, submitted, values
 from llview_tui.backends.slurm.backend import SlurmBackend
 from llview_tui.backends.slurm.jobs import job_number
-from llview_tui.backends.slurm.launch import options, recall
+from llview_tui.backends.slurm.launch import recall
 from llview_tui.backends.slurm.launch.offer import ask_offer
 from llview_tui.backends.slurm.launch.request import (
     Request,
@@ -46,6 +47,7 @@ _SUBMITS_NOTHING = {"wrap", "test-only", "help", "usage", "version"}
 _BATCH_ONLY = {
     *("array", "output", "error", "input", "open-mode", "requeue", "no-requeue", "export"),
     *("export-file", "parsable", "propagate", "batch", "ignore-pbs", "kill-on-invalid-dep"),
+    *("get-user-env", "uid", "gid"),
 }
 #: With the option on the left, a job may run although the attribute is beyond a limit.
 _LOOSENED = {
@@ -63,6 +65,8 @@ class SlurmLauncher(Launcher):
         self._backend = backend
         self._env = backend.commands.host.env
         self._offer: tuple[float, Offer] | None = None
+        #: The hashes of the scripts that searches have read, by the job's id and time.
+        self._scripts: dict[tuple[str, str], int] = {}
 
     async def offer(self) -> Offer:
         if self._offer is None or time.monotonic() - self._offer[0] > _OFFER_SECONDS:
@@ -94,7 +98,12 @@ class SlurmLauncher(Launcher):
         request = Request(config)
         arguments = [str(one) for one in request.given if not one.fits_a_directive]
         argv = [self._path("sbatch"), "--parsable", *arguments]
-        return Submission(argv, self._changes(request), request.text(), request.output_folders())
+        env = self._changes(request)
+        if directly := request.passes_directly(self._env):
+            argv += ["/dev/stdin", *config.arguments] if config.arguments else []
+            env |= config.environment
+        name, start = request.value("job-name"), request.value("chdir")
+        return Submission(argv, env, request.text(directly), request.output_folders(), name, start)
 
     def accepted(self, exit_code: int, output: str) -> Accepted:
         lines = [line.strip() for line in output.splitlines() if line.strip()]
@@ -107,16 +116,27 @@ class SlurmLauncher(Launcher):
         raise RefusedError(said)
 
     async def search(
-        self, submission: Submission, since: int, known: Collection[str]
+        self, submission: Submission, folder: str, since: int, known: Collection[str]
     ) -> str | None:
         backend = self._backend
-        argv = ["squeue", "--me", "--all", "--states=all", "--noheader", "--format=%F %V"]
-        listing = decode((await backend.commands.ask_now(argv, backend.env)).output)
-        rows = re.findall(r"(?m)^([0-9]+) ([0-9]+)$", listing)
-        recent = {number for number, at in rows if int(at) >= since - _SKEW_SECONDS}
-        for number in sorted(recent.difference(known), key=int):
-            if await recall.batch_script(backend, number) == submission.script:
-                return str(number)
+        rows = await recall.listing(
+            backend, "--me", ("ArrayJobID", "SubmitTime", "Name", "WorkDir")
+        )
+        # sbatch records its folder without links.
+        real = (await submitted.shell(backend, 'cd -- "$1" && pwd -P', folder))[:-1] or folder
+        start = posixpath.normpath(posixpath.join(real, submission.start))
+        alike = {
+            row["ArrayJobID"]: row["SubmitTime"]
+            for row in rows
+            if (row["Name"], posixpath.normpath(row["WorkDir"])) == (submission.name, start)
+            and (values.count(row["SubmitTime"]) or 0) >= since - _SKEW_SECONDS
+            and row["ArrayJobID"] not in known
+        }
+        for number in sorted(alike, key=int):
+            if (key := (number, alike[number])) not in self._scripts:
+                self._scripts[key] = hash(await recall.batch_script(backend, number))
+            if self._scripts[key] == hash(submission.script):
+                return number
         kept = values.count((await backend.settings()).get("MinJobAge", "").partition(" ")[0])
         now = values.count(decode((await backend.commands.run(["date", "+%s"], {})).stdout).strip())
         if kept != 0 and (not kept or not now or now - since >= kept):
@@ -135,7 +155,8 @@ class SlurmLauncher(Launcher):
         if not script.body.strip():
             script = replace(script, body='exec "${SHELL:-/bin/sh}"')
         script = script.in_shell().set_up(config)
-        argv = [self._path("salloc"), *map(str, without(request.options, _BATCH_ONLY))]
+        kept = [one for one in without(request.options, _BATCH_ONLY) if not _for_the_script(one)]
+        argv = [self._path("salloc"), *map(str, kept)]
         # This step holds no resources, so that srun works within it as it does in a batch job.
         argv += [self._path("srun"), "--interactive", "--preserve-env", "--pty"]
         rivals = (variable(name).replace("SBATCH", "SALLOC") for name in displaced(request.options))
@@ -170,6 +191,11 @@ class SlurmLauncher(Launcher):
     def _seen(self, request: Request) -> dict[str, str]:
         hidden = request.hidden_variables(self._env)
         return {name: text for name, text in self._env.items() if name not in hidden}
+
+
+def _for_the_script(option: options.Option) -> bool:
+    """salloc refuses B:, and without it the signal would go to the steps."""
+    return option.name == "signal" and bool(re.match("R?BR?:", option.value or "", re.IGNORECASE))
 
 
 def _only(config: LaunchConfig, names: Collection[str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A job's script and request, from the controller or, once it has forgotten, the accounting."""
 
+import contextlib
 import os
 import posixpath
 import re
@@ -7,11 +8,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from llview_tui.backends.abilities.launch import Recalled
-from llview_tui.backends.slurm import values
+from llview_tui.backends.slurm import options, submitted, values
 from llview_tui.backends.slurm.backend import UNKNOWN_JOB, SlurmBackend
-from llview_tui.backends.slurm.launch import options
-from llview_tui.backends.slurm.launch.options import Option
 from llview_tui.backends.slurm.launch.request import Request, displaced, values_of, without
+from llview_tui.backends.slurm.options import Option
 from llview_tui.base.errors import CommandTimeoutError, SchedulerError
 from llview_tui.base.text import decode, one_line
 from llview_tui.model.elements import Job
@@ -24,10 +24,10 @@ _REQUESTED = {
     **{"Reservation": "reservation", "Licenses": "licenses", "StdOut": "output", "StdErr": "error"},
 }
 _FIELDS = ("Name", "WorkDir", "Command", "ArrayTaskID", *_REQUESTED)
-_WRAPPED = "# This script was created by sbatch --wrap.\n\n"
-_HEADING = re.compile(rb"\ABatch Script for \S+\n-+\n")
 _USES_ARGUMENTS = re.compile(r"\$\{?[1-9@*]|argv|argparse|getopts")
 _NOT_AGAIN = {"parsable", "wrap", "chdir", "verbose", "uid", "gid"}
+#: Those to which a command line adds, where it overrides any other.
+_ADDED_UP = {"mail-type"}
 
 
 class _Asked(NamedTuple):
@@ -44,11 +44,11 @@ async def recall(backend: SlurmBackend, job: Job) -> Recalled:
         raise SchedulerError(f"Job {job.label} is {job.user}'s, and so is its script")
     listed = await _listed(backend, job)
     script = await batch_script(backend, job.family) if listed else None
-    if listed and listed["Name"] != job.name and not job.het_id:
+    if listed and not _is_called(job, listed["Name"]) and not job.het_id:
         listed = script = None  # The id has been used again.
     accounted = await _accounted(backend, job)
     if accounted and script is None:
-        script = await _stored_script(backend, job)
+        script = await submitted.stored_script(backend, job.family)
     asked = _from_line(accounted, job, script) if accounted else None
     if asked is None and listed:
         asked = await _from_listing(backend, job, listed)
@@ -64,7 +64,9 @@ async def recall(backend: SlurmBackend, job: Job) -> Recalled:
 async def _recalled(backend: SlurmBackend, job: Job, asked: _Asked, script: str | None) -> Recalled:
     doubts = {}
     path, *arguments = asked.command or [""]
-    found = await _read(backend, posixpath.join(asked.folder, path)) if path else None
+    found = None
+    if path and not path.startswith("/dev/"):
+        found = await submitted.script_now(backend, posixpath.join(asked.folder, path))
     if script is None:
         if found is None:
             raise SchedulerError(
@@ -73,14 +75,17 @@ async def _recalled(backend: SlurmBackend, job: Job, asked: _Asked, script: str 
         script = found
         doubts["commands"] = f"The script of job {job.label} was not kept, and {path} may differ"
     sure = not path or found is not None or posixpath.basename(path) in (job.name, "stdin")
-    if len(arguments) > 1 or (not sure and (arguments or asked.options)):
+    request = Request(LaunchConfig(commands=script))
+    noted = request.noted()
+    if noted and path in ("", "/dev/stdin"):
+        arguments = list(noted.arguments)
+    elif len(arguments) > 1 or (not sure and (arguments or asked.options)):
         doubts["arguments"] = (
             f"Slurm does not keep the quotes in the command line of job {job.label}, "
             f"which ends in: {' '.join(asked.command)}"
         )
     elif path and not (asked.whole or arguments) and _USES_ARGUMENTS.search(script):
         doubts["arguments"] = f"Slurm does not say whether job {job.label} had arguments"
-    request = Request(LaunchConfig(commands=script))
     own = {one.name for one in request.own}
     # These may have come from SBATCH_ variables, which are not recorded.
     known = {"job-name": job.name, "partition": ",".join(job.queues), "account": job.account}
@@ -90,12 +95,13 @@ async def _recalled(backend: SlurmBackend, job: Job, asked: _Asked, script: str 
         if not any(map(options.SEPARATOR.search, request.script.head)):
             doubts["options"] = f"Only the first component of job {job.family} can be recalled"
     merged = [Option(name, text) for name, text in known.items() if text and name not in own]
-    merged += [*without(request.own, displaced(asked.options)), *asked.options]
+    merged += [*without(request.own, displaced(asked.options) - _ADDED_UP), *asked.options]
     config = LaunchConfig(
         values=values_of(without(merged, _NOT_AGAIN)),
         commands=str(request.bare()),
         arguments=tuple(arguments),
         folder=asked.folder,
+        environment=noted.environment if noted else {},
     )
     return Recalled(config, doubts)
 
@@ -117,30 +123,22 @@ async def batch_script(backend: SlurmBackend, number: str) -> str | None:
     raise SchedulerError(f"scontrol failed: {said or 'it printed no script'}")
 
 
-async def _read(backend: SlurmBackend, path: str) -> str | None:
-    if path.startswith("/dev/"):
-        return None
-    result = await backend.commands.run(["head", "-c", "4194304", "--", path], {})
-    return os.fsdecode(result.stdout) if result.stdout.startswith(b"#!") else None
-
-
-def _rows(output: bytes, mark: str, fields: Sequence[str]) -> list[dict[str, str]]:
-    """Each field ends with the mark, as any of them may hold a newline."""
-    rows = (row.split(mark) for row in decode(output).split(f"{mark}\n"))
-    return [dict(zip(fields, row, strict=True)) for row in rows if len(row) == len(fields)]
+async def listing(
+    backend: SlurmBackend, selection: str, fields: Sequence[str]
+) -> list[dict[str, str]]:
+    mark = submitted.new_mark()
+    columns = ",".join(f"{name}:{mark}" for name in fields)
+    argv = ["squeue", "--all", "--states=all", selection, f"--Format={columns}"]
+    return submitted.marked_rows((await backend.commands.ask_now(argv, backend.env)).output, fields)
 
 
 async def _listed(backend: SlurmBackend, job: Job) -> dict[str, str] | None:
-    mark = "x" + os.urandom(6).hex()
-    columns = ",".join(f"{name}:{mark}" for name in _FIELDS)
-    argv = ["squeue", "--all", "--states=all", "--noheader", f"--jobs={job.family}"]
     try:
-        answer = await backend.commands.ask_now([*argv, f"--Format={columns}"], backend.env)
+        rows = await listing(backend, f"--jobs={job.family}", _FIELDS)
     except SchedulerError as error:
         if UNKNOWN_JOB not in error.cause:
             raise
         return None
-    rows = _rows(answer.output, mark, _FIELDS)
     if not rows:
         return None
     tasks = dict.fromkeys(row["ArrayTaskID"].partition("%")[0] for row in rows)
@@ -190,48 +188,28 @@ def _last(pattern: str, record: str) -> str:
     return str(found[-1]) if (found := re.findall(pattern, record)) else ""
 
 
-async def _sacct(backend: SlurmBackend, *arguments: str) -> bytes:
-    if "slurmdbd" not in (await backend.settings()).get("AccountingStorageType", ""):
-        return b""
-    try:
-        return (await backend.commands.ask_now(["sacct", *arguments], backend.env)).output
-    except (SchedulerError, CommandTimeoutError):
-        return b""
+def _is_called(job: Job, name: str) -> bool:
+    return decode(os.fsencode(name)) == job.name
 
 
 async def _accounted(backend: SlurmBackend, job: Job) -> dict[str, str] | None:
-    mark, fields = "x" + os.urandom(6).hex(), ("User", "JobName", "WorkDir", "SubmitLine")
-    form = ("--allocations", "--noheader", "--parsable", f"--delimiter={mark}")
+    fields = ("User", "JobName", "WorkDir", "SubmitLine")
     # One task spares the database, but has no record of its own unless it has started.
     task = [f"{job.family}_{next(iter(job.array.tasks))}"] if job.array else []
-    for one in (*task, job.family):
-        output = await _sacct(backend, f"--jobs={one}", *form, f"--format={','.join(fields)}")
-        for row in _rows(output, mark, fields):
-            if (row["User"], row["JobName"]) == (job.user, job.name):
-                return row
+    with contextlib.suppress(SchedulerError, CommandTimeoutError):
+        for one in (*task, job.family):
+            for row in await submitted.accounted(backend, one, fields, "--allocations"):
+                if row["User"] == job.user and _is_called(job, row["JobName"]):
+                    return row
     return None
 
 
-async def _stored_script(backend: SlurmBackend, job: Job) -> str | None:
-    output = await _sacct(backend, f"--jobs={job.family}", "--batch-script")
-    # An array's script is printed again for each of its records.
-    script = re.split(rb"\nBatch Script for \S+\n-{80}\n", _HEADING.sub(b"", output))[0]
-    return os.fsdecode(script.rstrip(b"\n") + b"\n") if script.startswith(b"#!") else None
-
-
 def _from_line(row: dict[str, str], job: Job, script: str | None) -> _Asked | None:
-    """The command line has lost its quotes, so the texts that we know are first taken out."""
-    line = row["SubmitLine"]
-    if script and _WRAPPED in script:
-        wrapped = re.escape(script.partition(_WRAPPED)[2].rstrip("\n"))
-        line = re.sub(rf" --wrap[= ]{wrapped}\n*(?= |\Z)", "", line, count=1)
-    named = rf" (?:-J ?|--job-name[= ]){re.escape(job.name)}(?= |\Z)"
-    line, renamed = re.subn(named, "", line, count=1)
-    program, *words = line.split(" ")
+    line = submitted.command_line(row["SubmitLine"], job.name, script)
     try:
-        given, command = options.parse(words)
+        given, command = options.parse(line.words)
     except ValueError:
         return None
-    if not program.endswith("sbatch") or any(one.name == "wrap" for one in given):
+    if not line.program.endswith("sbatch") or any(one.name == "wrap" for one in given):
         return None
-    return _Asked(row["WorkDir"], given + [Option("job-name", job.name)] * renamed, command)
+    return _Asked(row["WorkDir"], given + [Option("job-name", job.name)] * line.named, command)

@@ -1,6 +1,7 @@
 """Between attribute values and sbatch's options, and from both to the script."""
 
 import contextlib
+import json
 import math
 import posixpath
 import re
@@ -8,8 +9,8 @@ import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from llview_tui.backends.slurm.launch import options
-from llview_tui.backends.slurm.launch.options import Option
+from llview_tui.backends.slurm import options
+from llview_tui.backends.slurm.options import Option
 from llview_tui.base.text import visible
 from llview_tui.model.job_script import JobScript
 from llview_tui.model.launch import ATTRIBUTES, LaunchConfig, split_words
@@ -36,6 +37,15 @@ _VARIABLES = {
 _GPU_GRES = re.compile(r"(?:gres[:/])?gpu(?::|$)")
 #: With these sbatch would not answer with an id at once.
 WITHOUT_ID = frozenset({"wait", "quiet"})
+#: These would steer sbatch, or the shell that runs it.
+_STEERING = re.compile(
+    r"(?:S(?:BATCH|LURM)|LD|LC|BASH|llview)_.*|PATH|HOME|TMPDIR|TZ|IFS|ENV|(?:OLD)?PWD|SHLVL|_"
+    r"|(?:SHELL|BASH)OPTS|E?UID|PPID|OPTIND|PS[0-4]|LANG(?:UAGE)?"
+)
+#: With this comment the text says all that is run, even what sbatch is handed besides.
+_NOTE = "# Passed by llview-tui: "
+#: Python and Ruby look for it on the second line.
+_CODING = re.compile(r"\s*#.*coding[:=]")
 
 
 def variable(option: str) -> str:
@@ -62,7 +72,13 @@ def without(older: Iterable[Option], names: Collection[str]) -> list[Option]:
 def values_of(given: Iterable[Option]) -> dict[str, str]:
     """What no attribute can hold is left among the further options."""
     values, further = dict[str, str](), list[str]()
-    for one in {one.name: one for one in given}.values():
+    last: dict[object, Option] = {}
+    for one in given:
+        # Others may add up when they are repeated, as --mail-type does.
+        key = one.name if one.name in _ATTRIBUTE_OF else one
+        last.pop(key, None)
+        last[key] = one
+    for one in last.values():
         name, text = _ATTRIBUTE_OF.get(one.name), one.value or ""
         kind, _, text = text.rpartition(":") if name == "gpus" else ("", "", text)
         if name and text and _written(name, text) is not None and "," not in kind:
@@ -103,11 +119,9 @@ class Request:
     def __init__(self, config: LaunchConfig) -> None:
         self.config = config
         self.script = JobScript.parse(config.commands)
-        head = self.script.head
-        ends = (at for at, line in enumerate(head) if _starts_component(line))
         #: We speak only for the first component of a heterogeneous job.
-        self._first = next(ends, len(head))
-        self.own = [one for line in head[: self._first] for one in options.of_line(line) or ()]
+        self._first = len(options.first_component(self.script.head))
+        self.own = options.of_head(self.script.head)
         further = further_options(config)
         self.declared = values_of([*without(self.own, displaced(further)), *further])
         chosen = self._chosen()
@@ -134,12 +148,39 @@ class Request:
                 chosen.append(Option(option, f"{kind}:{text}" if name == "gpus" and kind else text))
         return chosen
 
-    def text(self) -> str:
+    def passes_directly(self, env: Mapping[str, str]) -> bool:
+        """Whether sbatch is handed the arguments and variables, which a script is otherwise given.
+
+        One in another language than the shell's would have to be wrapped for that.
+        """
+        config = self.config
+        if self.script.is_shell or config.modules or not (config.arguments or config.environment):
+            return False
+        export = self.value("export") or env.get("SBATCH_EXPORT", "ALL")
+        filtered = export.upper() != "ALL" or self.value("export-file")
+        lost = any(filtered or _STEERING.fullmatch(name) for name in config.environment)
+        # To sbatch, a colon starts another component.
+        return not (lost or ":" in config.arguments)
+
+    def text(self, directly: bool = False) -> str:
         ours = [
             one.directive() if one.fits_a_directive else f"# As an argument: {visible(str(one))}"
             for one in self.given
         ]
-        return str(self._with_head(self._overridden, ours).set_up(self.config))
+        if not directly:
+            return str(self._with_head(self._overridden, ours).set_up(self.config))
+        note = _NOTE + json.dumps([self.config.arguments, dict(self.config.environment)])
+        return str(self._with_head(self._overridden, [*ours, note]))
+
+    def noted(self) -> LaunchConfig | None:
+        """The arguments and variables with which we once submitted this text."""
+        for line in self.script.head:
+            with contextlib.suppress(ValueError, TypeError, AttributeError):
+                if line.startswith(_NOTE):
+                    words, variables = json.loads(line.removeprefix(_NOTE))
+                    environment = {name: str(text) for name, text in variables.items()}
+                    return LaunchConfig(arguments=tuple(map(str, words)), environment=environment)
+        return None
 
     def bare(self) -> JobScript:
         """Without the directives that `options` holds."""
@@ -150,9 +191,10 @@ class Request:
         for line in self.script.head[: self._first]:
             found = options.of_line(line) or []
             kept = without(found, dropped)
-            head += [line] if kept == found else [one.directive() for one in kept]
-        ends = [at for at, line in enumerate(head, 1) if line.startswith(options.PREFIX)]
-        at = ends[-1] if ends else 0
+            if not line.startswith(_NOTE):
+                head += [line] if kept == found else [one.directive() for one in kept]
+        ends = [at for at, line in enumerate(head, 1) if options.DIRECTIVE.match(line)]
+        at = ends[-1] if ends else int(bool(head and _CODING.match(head[0])))
         head[at:at] = added
         return replace(self.script, head=(*head, *self.script.head[self._first :]))
 
@@ -170,10 +212,6 @@ class Request:
         folders = (posixpath.dirname(self.value(option)) for option in ("output", "error"))
         start = self.value("chdir")
         return [posixpath.join(start, one) for one in folders if one and not set("%\\") & set(one)]
-
-
-def _starts_component(line: str) -> bool:
-    return line.startswith(options.PREFIX) and bool(options.SEPARATOR.search(line))
 
 
 def _name_for(config: LaunchConfig) -> str:

@@ -27,7 +27,8 @@ _PIECE = re.compile(r"""\\(.)|"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|([^\s"'\\#
 _PLAIN = re.compile(r"[\w%+,./:=@-]+", re.ASCII)
 #: sbatch takes a line that has one of these words anywhere for the start of a component.
 SEPARATOR = re.compile("hetjob|packjob", re.IGNORECASE)
-PREFIX = "#SBATCH"
+#: sbatch complains of the second, and obeys it.
+DIRECTIVE = re.compile("#SBATCH|#SLURM")
 
 
 class Option(NamedTuple):
@@ -44,14 +45,14 @@ class Option(NamedTuple):
 
     def directive(self) -> str:
         if self.value is None or _PLAIN.fullmatch(self.value):
-            return f"{PREFIX} {self}"
+            return f"#SBATCH {self}"
         escaped = re.sub(r'(["\\])', r"\\\1", self.value)
-        return f'{PREFIX} --{self.name}="{escaped}"'
+        return f'#SBATCH --{self.name}="{escaped}"'
 
 
-def directive_words(line: str) -> list[str]:
+def _words(line: str) -> list[str]:
     """As sbatch splits it: a backslash escapes within either quote too, and # starts a comment."""
-    words, at = [""], len(PREFIX)
+    words, at = [""], 0
     while at < len(line) and line[at] != "#":
         if piece := _PIECE.match(line, at):
             text = piece[piece.lastindex or 0]
@@ -68,20 +69,25 @@ def parse(words: Sequence[str]) -> tuple[list[Option], list[str]]:
     """The options at the start, and the words after them."""
     options, rest = list[Option](), list(words)
     while rest and rest[0].startswith("-") and rest[0] != "-":
-        word = rest.pop(0)
-        if word == "--":
-            break
-        options += [_long(word[2:], rest)] if word.startswith("--") else _short(word[1:], rest)
+        if rest[0] == "--":
+            return options, rest[1:]
+        options += take(rest)
     return options, rest
+
+
+def take(words: list[str]) -> list[Option]:
+    """Removes the first word, which starts with a dash, and its value if that is the next."""
+    word = words.pop(0)
+    return [_long(word[2:], words)] if word.startswith("--") else [*_short(word[1:], words)]
 
 
 def _long(word: str, rest: list[str]) -> Option:
     name, equals, value = word.partition("=")
     if not re.fullmatch("[A-Za-z][A-Za-z0-9_-]*", name):
         raise ValueError(f"--{name} is not an option")
-    # Any unambiguous start of a name will do. Shorter ones may be of options that we do not know.
+    # Any unambiguous start of a name will do.
     fitting = [known for known in _KNOWN if known.startswith(name)]
-    if len(fitting) == 1 and len(name) >= 3:
+    if len(fitting) == 1 and len(name) > 1:
         name = fitting[0]
     if equals:
         return Option(name, value)
@@ -94,6 +100,9 @@ def _long(word: str, rest: list[str]) -> Option:
 
 def _short(letters: str, rest: list[str]) -> Iterable[Option]:
     for at, letter in enumerate(letters, 1):
+        if letter == "k" and letters[at:]:
+            yield Option("no-kill", letters[at:])
+            return
         if letter in _SHORT_FLAGS:
             yield Option(_SHORT_FLAGS[letter])
         elif letter not in _SHORT_WITH_VALUE:
@@ -114,9 +123,19 @@ def only_options(words: Sequence[str]) -> list[Option]:
 
 def of_line(line: str) -> list[Option] | None:
     """None unless it is a directive that we can read. What is wrong is for sbatch to say."""
-    if not line.startswith(PREFIX) or SEPARATOR.search(line):
+    if not (start := DIRECTIVE.match(line)) or SEPARATOR.search(line):
         return None
     try:
-        return only_options(directive_words(line))
+        return only_options(_words(line[start.end() :]))
     except ValueError:
         return None
+
+
+def first_component(head: Sequence[str]) -> Sequence[str]:
+    """A script's opening comments, up to where a heterogeneous job's second component starts."""
+    ends = (at for at, line in enumerate(head) if DIRECTIVE.match(line) and SEPARATOR.search(line))
+    return head[: next(ends, len(head))]
+
+
+def of_head(head: Sequence[str]) -> list[Option]:
+    return [one for line in first_component(head) for one in of_line(line) or ()]
