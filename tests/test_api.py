@@ -47,8 +47,9 @@ async def test_the_example_of_widgets(slurm, tmp_path):
     app = runpy.run_path(tmp_path / "example.py")["Dashboard"]()
     async with app.run_test(size=(100, 40)) as pilot:
         user = User(app, pilot)
-        await user.sees("first", "second", "node06")
+        await user.sees("Where or why", "node06")
         await user.press("G")
+        await user.sees("first", "second")
         job_table, node_map = app.query_one(JobTableWidget), app.query_one(NodeMapWidget)
         await until(lambda: [job.id for job in job_table.jobs] == jobs[1:])
         await user.press("tab", "enter")

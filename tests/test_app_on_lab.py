@@ -28,6 +28,8 @@ async def test_the_table_and_the_map_agree_with_slurm(slurm, ssh_lab, host):
     expected = {job: holdings(slurm, job) for job in (first, second)}
     source = Source(ssh=host, ssh_config=ssh_lab.ssh_config, settings=EAGER)
     async with running(source, (200, 60)) as user:
+        # Root's finished jobs of earlier tests would fill the screen.
+        await user.press("o")
         await user.sees("lab (slurm)", r"yy[/data]\n\e[31m", "7 / 128 CPUs", "3 / 8 GPUs")
         await user.press("2")
         await user.sees("node06", "Legend")

@@ -121,7 +121,9 @@ def _is_whole(address: Address, rows: Sequence[Job]) -> bool:
 def _latest(runs: Sequence[Job], live: Sequence[Job]) -> list[Job]:
     """Of one family, each task's newest run. Later ones in the list win over their equals."""
     in_queue = set(map(id, live))
-    ordered = sorted(runs, key=lambda job: (id(job) in in_queue, job.submitted or 0))[::-1]
+    ordered = sorted(runs, key=lambda job: (id(job) in in_queue, job.submitted or 0, job.finished))[
+        ::-1
+    ]
     kept: list[Job] = []
     ids, tasks = set[str](), set[int]()
     for job in paced(ordered):

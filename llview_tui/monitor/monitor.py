@@ -66,7 +66,7 @@ class Monitor(BaseMonitor):
         self._inspected: set[str] = set()
         self._inspected_at = 0.0
         self._own_jobs: OwnJobs | None = None
-        #: When the last listing is to be followed up, if it has not been.
+        #: When the first listing is to be followed up, until it has been.
         self._follow_up_at: float | None = None
 
     def refresh(self) -> None:
@@ -180,8 +180,6 @@ class Monitor(BaseMonitor):
             await self._attempt("nodes", lambda: self._list_nodes(news))
         events += self._update(news)
         self._inspected.clear()
-        delay = _FIRST_RECORD_SECONDS * (self._own_jobs is None and bool(self.state.abilities))
-        self._follow_up_at = self._follow_up_at or self._clock() + delay
         # Under a site's limit, a poll that came before the nodes' turn would get the old ones.
         at = (
             max(listing.taken, self.state.nodes_taken or 0)
@@ -192,6 +190,10 @@ class Monitor(BaseMonitor):
         self.schedule.own_jobs_seen(len(self._ledger.own), own_before != self._ledger.own)
         if not mine and abs(self._clock() - self._queues_taken) > QUEUES_SECONDS:
             await self._attempt("queues", self._poll_queues)
+        if self._own_jobs or "history" not in self.state.abilities:
+            await self._follow_up()
+        else:
+            self._follow_up_at = self._follow_up_at or self._clock() + _FIRST_RECORD_SECONDS
 
     async def _list_jobs(self, mine: bool) -> tuple[Listing[Job], Machine]:
         backend = (await self._open()).backend

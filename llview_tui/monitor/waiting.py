@@ -4,11 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 
+from llview_tui.backends.abilities.history import Accounting
 from llview_tui.backends.source import Cluster
 from llview_tui.base.errors import LoginError, SchedulerError, TransportError
 from llview_tui.model.address import Address, address_of, tasks_of, with_tasks
 from llview_tui.model.elements import Job
 from llview_tui.model.outcome import as_vanished, is_over
+from llview_tui.monitor.history.keeper import Keeper
 from llview_tui.monitor.lookup import Index, listed, with_past
 from llview_tui.monitor.schedule import REST_FACTOR
 
@@ -47,6 +49,10 @@ async def wait_for(
         await asyncio.sleep(max(min(pause, longest), (time.monotonic() - began) * REST_FACTOR))
         pause = min(pause * _GROWTH, longest)
     try:
+        if Accounting.name in cluster.abilities:
+            await Keeper(cluster).keep(
+                [j for rows in seen.values() for j in rows.values()], index.taken
+            )
         index = await with_past(cluster, addresses, index)
     except (SchedulerError, TransportError) as error:
         on_outage(str(error))

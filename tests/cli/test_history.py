@@ -151,6 +151,7 @@ def test_wait_ends_with_the_jobs_and_tells_how_they_did(slurm, ssh_lab, job_fold
         **{good: 0, f"{array}_1": 0, f"{array}_2": 1, f"{array}_3": 0}
     }
     switch.touch()
+    accounted(slurm, array)
     expected = {good: 0, f"{array}_3": 0, f"{array}_[1-2]": 3, array: 3, "99999999": 4}
     assert {one: llview("wait", one, *over_ssh(ssh_lab)).returncode for one in expected} == expected
 

@@ -8,7 +8,7 @@ from llview_tui.model.elements import Job
 
 
 class Accounting(Ability):
-    """It gives finished runs only, each with its `usage`."""
+    """It gives finished runs with their `usage`, and as UNKNOWN those whose end it lacks."""
 
     name = "history"
     purpose = "list finished jobs"

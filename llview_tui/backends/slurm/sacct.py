@@ -7,6 +7,7 @@ The first and last fields are numbers, so the newline between them is the one th
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from llview_tui.backends.slurm import values
@@ -15,7 +16,7 @@ from llview_tui.base.pacing import paced
 from llview_tui.base.text import decode, one_line
 from llview_tui.base.units import parse_duration
 from llview_tui.model.elements import Job, JobDetail, Usage
-from llview_tui.model.outcome import OUT_OF_MEMORY
+from llview_tui.model.outcome import OUT_OF_MEMORY, as_vanished
 from llview_tui.model.status import FINISHED
 
 
@@ -59,7 +60,10 @@ def new_command() -> list[str]:
 
 
 def parse(output: bytes) -> list[Job]:
-    """The runs that have ended. Raises ValueError unless all of the output is understood."""
+    """Raises ValueError unless all of the output is understood.
+
+    Jobs that wait are left out. A run whose end has not been reported is UNKNOWN.
+    """
     runs: list[tuple[_Record, list[_Record]]] = []
     for record in paced(_records(decode(output))):
         number, dot, _ = record.JobIDRaw.partition(".")
@@ -67,7 +71,12 @@ def parse(output: bytes) -> list[Job]:
             runs.append((record, []))
         elif runs and runs[-1][0].JobIDRaw == number:
             runs[-1][1].append(record)
-    return [_job(record, steps) for record, steps in paced(runs) if values.moment(record.End)]
+    jobs = (_job(record, steps) for record, steps in paced(runs))
+    return [
+        job if job.ended else replace(as_vanished(job), exit_code=None, detail=None)
+        for job in jobs
+        if job.ended or job.started
+    ]
 
 
 def _records(text: str) -> Iterator[_Record]:

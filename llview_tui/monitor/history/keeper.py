@@ -89,6 +89,11 @@ class Keeper:
 
         return await self.with_store(work)
 
+    async def keep(self, jobs: Sequence[Job], taken: float) -> None:
+        """Takes in some rows of a listing."""
+        ended = [job for job in jobs if job.user == self._user and job.finished]
+        await self.with_store(lambda store: store.save(ended, taken))
+
     async def prune(self) -> None:
         await self.with_store(lambda store: store.prune(self._cluster.config.history, time.time()))
 
@@ -140,7 +145,7 @@ class Keeper:
     async def _take(self, runs: Sequence[Job]) -> list[Job]:
         def work(store: Store) -> list[Job]:
             taken = [_with_first_end(job, store.run(job.run)) for job in runs]
-            own = [job for job in taken if job.user == self._user]
+            own = [job for job in taken if job.user == self._user and job.finished]
             store.save(own, time.time())
             # A range of waiting tasks that vanished is now known task by task.
             arrays = {job.family for job in own if job.array}

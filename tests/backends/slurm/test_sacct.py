@@ -67,14 +67,16 @@ def test_out_of_memory_is_found_in_the_job_or_in_a_step():
     assert (cause(survivor), survivor.reason) == (Cause.COMPLETED, "OutOfMemory")
 
 
-def test_only_runs_that_have_ended_count_and_a_requeued_one_has():
-    requeued, cancelled = parse(
+def test_a_requeued_run_has_ended_and_one_without_an_end_is_unknown():
+    requeued, open_ended, cancelled = parse(
+        line("6", State="PENDING", Start="Unknown", End="Unknown", NodeList="None assigned"),
         line("7", State="REQUEUED"),
         line("7", State="RUNNING", Submit="1100", End="Unknown"),
         line(
             "8", State="CANCELLED by 0", JobID="8_[5-9%2]", Start="None", NodeList="None assigned"
         ),
     )
+    assert (open_ended.status, open_ended.exit_code, open_ended.usage) == ("UNKNOWN", None, None)
     assert (requeued.status, cause(requeued)) == ("EXIT", Cause.REQUEUED)
     assert (cancelled.id, cancelled.started, cancelled.reason) == (
         "8_[5-9]",

@@ -110,7 +110,8 @@ async def test_manual_refreshes_and_a_second_monitor_wait_for_the_interval(site)
             monitor = Monitor(connection)
             await monitor.poll()
             monitor.refresh()
-            assert await monitor.step() > 60
+            assert await monitor.step() > 0
+            assert monitor.schedule.next_poll(time.time())[1] > time.time() + 60
             await monitor.poll()
             assert not monitor.state.problems
     assert (site.calls(), site.calls("show nodes")) == (1, 1)

@@ -84,6 +84,7 @@ async def test_a_wrong_answer_is_sent_once_until_the_user_tries_again(serve, con
     first, *others = await asyncio.gather(*(refusal(transport) for _ in range(3)))
     assert "was refused" in str(first)
     assert all(error is first for error in [*others, await refusal(transport)])
+    await until(server.failures)
     assert (server.connections(), server.failures()) == (1, 1)
 
     transport.allow_login()
