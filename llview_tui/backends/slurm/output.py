@@ -49,7 +49,8 @@ class _Listed(NamedTuple):
         # Where no name was given, squeue makes one up, which is wrong for an array.
         unset = (*_UNSET, f"{self.folder}/slurm-{self.number}.out")
         stdout = names.default_name("_" in self.label) if self.stdout in unset else self.stdout
-        stderr = stdout if self.stderr in unset else self.stderr
+        stdout = names.as_asked(stdout, self.folder)
+        stderr = stdout if self.stderr in unset else names.as_asked(self.stderr, self.folder)
         return JobFiles(self.folder, *(names.with_name(one, self.name) for one in (stdout, stderr)))
 
     def is_run_of(self, job: Job) -> bool:

@@ -2,7 +2,6 @@
 
 import contextlib
 import posixpath
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -78,10 +77,9 @@ class AccountedJob:
         if posixpath.basename(self.command.partition(" ")[0]) in ("srun", "salloc"):
             return JobFiles(self.folder, "", "")
         if self.stdout:
-            # It puts the folder before a relative name, but a % in the folder is no symbol.
             patterns = (self.stdout, self.stderr or self.stdout)
-            relative = (re.sub(f"^{re.escape(self.folder)}/+", "", one) for one in patterns)
-            return await fill(JobFiles(self.folder, *relative))
+            asked_for = (names.as_asked(one, self.folder) for one in patterns)
+            return await fill(JobFiles(self.folder, *asked_for))
         script = await submitted.stored_script(self.backend, self.id)
         line = from_command(submitted.command_line(self.command, self.name, script).words)
         asked, now = from_script(script) | line.files, {}
@@ -105,6 +103,8 @@ class AccountedJob:
 
     async def _path(self, pattern: str, fill: Fill) -> str:
         pattern = "/dev/null" if pattern.lower() == "none" else pattern
+        # sbatch adds the folder before the symbols are filled in.
+        pattern = names.as_asked(posixpath.join(self.folder, pattern), self.folder)
         return (await fill(JobFiles(self.folder, pattern, pattern))).stdout
 
 

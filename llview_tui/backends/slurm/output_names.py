@@ -27,6 +27,12 @@ def default_name(array: bool) -> str:
     return "slurm-%A_%a.out" if array else "slurm-%j.out"
 
 
+def as_asked(pattern: str, folder: str) -> str:
+    """Later releases show the default name with its folder, where a % is then no symbol."""
+    name = pattern.removeprefix(f"{folder}/")
+    return name if name in (default_name(True), default_name(False)) else pattern
+
+
 def symbols_of(job: Job, number: int | None, release: tuple[int, ...]) -> Symbols:
     """All but %x and %N. `number` is the raw id of the job that runs the script."""
     task: int | None = _NO_TASK

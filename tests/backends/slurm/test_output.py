@@ -26,7 +26,7 @@ CASES = [
     ["-o", "back\\%j-%j\\\\x"],
     ["-D", "sub", "-e", "only.err"],
     ["-D", "p%j"],
-    ["-D", "p%j", "-o", "o-%j", "-e", "e-%j"],
+    ["-D", "p%u", "-o", "o-%j", "-e", "e-%j"],
     ["-N2", "-o", "sub/../two %N-%j"],
     ["-o", "./-$(id)'\"\x1d\nJOBID-%j"],
     ["-J", "caf\udce9", "-o", "%x\udce9"],
@@ -58,7 +58,7 @@ async def check(outputs, jobs, kept):
 async def test_each_task_gets_its_own_file_however_long_ago_it_ran(
     slurm, ssh_lab, job_folder, tmp_path, monkeypatch
 ):
-    for name in ("sub", "p%j"):
+    for name in ("sub", "p%j", "p%u", "plabuser"):
         (job_folder / name).mkdir()
         (job_folder / name).chmod(0o777)
     ids = [sbatch(slurm, job_folder, *options, "--wrap", SAY) for options in CASES]

@@ -165,7 +165,7 @@ async def test_results_are_asked_for_where_no_configuration_names_them(slurm, jo
         launch.fetch_results(user.app, user.monitor, await job_of(user, job))
         await user.sees("Fetch the results")
         user.type_ahead(*"*.dat", "tab", "ctrl+u", *"~/got", "enter")
-        await user.sees("1 file")
+        await user.sees("copied")
     assert (home / "got" / "a b.dat").read_text() == "1\n"
 
 
