@@ -50,13 +50,14 @@ def write_table(
 ) -> None:
     """Aligned columns; those whose index is in `right` to the right.
 
-    Very long values are cut, except in the first column, which names the row, and in the last.
+    Very long values are cut, except in the last column and in the first, which names the row.
+    A very long name moves its own row only.
     """
     lines = [list(map(_cut, titles))]
     for row in rows:
         ends = (0, len(row) - 1)
         lines.append([visible(cell) if i in ends else _cut(cell) for i, cell in enumerate(row)])
-    widths = [max(map(cell_len, cells)) for cells in zip(*lines, strict=True)]
+    widths = [min(_WIDEST, max(map(cell_len, cells))) for cells in zip(*lines, strict=True)]
     for line in lines:
         cells = []
         for index, cell in enumerate(line):

@@ -152,7 +152,7 @@ Rows = Sequence[tuple[str, Entry]]
 def _table(request: Request, rows: Rows, name_clusters: bool, out: Any) -> None:
     cells = [
         [
-            f"{name}:{entry.address}" if name_clusters else str(entry.address),
+            f"{name}:" * name_clusters + entry.address.label,
             *((entry.job.name, entry.job.user) if entry.job else ("", "")),
             *(wording.state(entry), wording.fate(request, entry)),
         ]
@@ -191,7 +191,7 @@ def _fail_unless_done(
         and (id(entry) not in planned or entry.address.family in idle)
     ]
     if failed:
-        causes = "; ".join(f"{entry.address}: {entry.message}" for entry in failed[:20])
+        causes = "; ".join(f"{entry.address.label}: {entry.message}" for entry in failed[:20])
         doubt = "perhaps " * any(entry.result is Result.UNKNOWN for entry in failed)
         raise LlviewError(
             f"{doubt}not {request.action.done}: ".capitalize() + one_line(causes, 600)

@@ -13,6 +13,7 @@ _ADDRESS = re.compile(
     r"(?:_\[([0-9,:-]+|\*)(?:%[0-9]+)?\]|_([0-9][0-9,-]*|\*)|(\+[0-9]+))?",
     re.ASCII,
 )
+_MOST_PIECES = 10
 
 
 class Address(NamedTuple):
@@ -39,6 +40,16 @@ class Address(NamedTuple):
         if self.tasks is not None:
             return task_id(self.family, self.tasks)
         return self.family + self.component
+
+    @property
+    def label(self) -> str:
+        """For people: of many scattered tasks, the first few and the last."""
+        if self.tasks is None or len(self.tasks) == 1:
+            return str(self)
+        pieces = list(self.tasks.pieces())
+        if len(pieces) > _MOST_PIECES:
+            pieces[_MOST_PIECES - 2 : -1] = ["..."]
+        return f"{self.family}_[{','.join(pieces)}]"
 
     def select(self, jobs: Iterable[Job], alias: Callable[[Job], str] | None = None) -> list[Job]:
         """The rows that it names. A range of tasks is cut down to those that it names."""

@@ -2,10 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 #: A range with a step is stored id by id, so its length is bounded. Slurm's arrays end here too.
 MAX_STEPPED_IDS = 4_000_001
+#: Fewer are easier to read one by one.
+_FEWEST_STEPPED = 5
 
 _PIECE = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18})(?::([0-9]{1,18}))?)?")
 
@@ -88,8 +91,31 @@ class IdSet:
             for start, stop in self.spans()
         )
 
+    def pieces(self) -> Iterator[str]:
+        """What `str` joins with commas, but with evenly spaced ids as one piece: `1-99:2`."""
+        for single, spans in groupby(self.spans(), lambda span: span[1] == span[0] + 1):
+            if single:
+                yield from _stepped([start for start, _ in spans])
+            else:
+                yield from (f"{start}-{stop - 1}" for start, stop in spans)
+
     def __repr__(self) -> str:
         return f"IdSet.parse({str(self)!r})"
+
+
+def _stepped(ids: Sequence[int]) -> Iterator[str]:
+    first = 0
+    while first < len(ids):
+        last = min(first + 1, len(ids) - 1)
+        step = ids[last] - ids[first]
+        while last + 1 < len(ids) and ids[last + 1] - ids[last] == step:
+            last += 1
+        if last - first + 1 < _FEWEST_STEPPED:
+            yield str(ids[first])
+            first += 1
+        else:
+            yield f"{ids[first]}-{ids[last]}:{step}"
+            first = last + 1
 
 
 def _merge(spans: Iterable[tuple[int, int]]) -> tuple[int, ...]:

@@ -177,7 +177,7 @@ class ConfirmDialog(Dialog[None]):
     def _rows(self, entries: Iterable[tuple[int, Entry]]) -> list[Listed]:
         return [
             Listed(
-                f"{self._prefix(cluster)}{entry.address}",
+                f"{self._prefix(cluster)}{entry.address.label}",
                 _MARKS.get(entry.result, " "),
                 *((entry.job.name, entry.job.user) if entry.job else ("", "")),
                 wording.state(entry),
