@@ -79,8 +79,9 @@ class Cluster:
     def use(self, ability: type[A]) -> A:
         """The one way to an ability, so that read-only mode cannot be forgotten."""
         if ability.name in CHANGING and self.config.limits.read_only:
+            where = f" on {self.source.name}" if self.source.name else ""
             raise NotOfferedError(
-                f"Read-only mode does not {ability.purpose}",
+                f"Read-only mode does not {ability.purpose}{where}",
                 "It is set by --read-only, or by read_only under [limits], perhaps the site's.",
             )
         return self.backend.use(ability)

@@ -125,24 +125,34 @@ async def _by_id(ids: Sequence[Address], options: dict[str, Any]) -> AsyncIterat
 async def _by_filter(text: str, request: Request, options: dict[str, Any]) -> AsyncIterator[Chosen]:
     async with connections(sources_of(options)) as opened:
         chosen = []
-        for cluster in [await connection.open() for connection in opened]:
-            cluster.use(Control)
-            listing = await cluster.backend.jobs(mine=not request.all_users)
-            if listing.problem:
-                raise listing.problem
-            query = Query(text, job_fields(listing.taken))
-            # As in `jobs`, so that the same filter there shows what is hit here.
-            ended_too = request.action is Action.RERUN or query.asks_for(*OUTCOME_FIELDS)
-            jobs = query.select(job for job in listing.items if ended_too or not job.finished)
-            chosen.append((cluster, [choice_of(job, strict=True) for job in query.narrow(jobs)]))
+        for connection in opened:
+            try:
+                cluster = await connection.open()
+                chosen.append((cluster, await _matching(cluster, text, request)))
+            except LlviewError as error:
+                if len(opened) == 1:
+                    raise
+                raise LlviewError(f"{connection.source.label}: {error}") from None
         yield chosen
+
+
+async def _matching(cluster: Cluster, text: str, request: Request) -> list[Choice]:
+    cluster.use(Control)
+    listing = await cluster.backend.jobs(mine=not request.all_users)
+    if listing.problem:
+        raise listing.problem
+    query = Query(text, job_fields(listing.taken))
+    # As in `jobs`, so that the same filter there shows what is hit here.
+    ended_too = request.action is Action.RERUN or query.asks_for(*OUTCOME_FIELDS)
+    jobs = query.select(job for job in listing.items if ended_too or not job.finished)
+    return [choice_of(job, strict=True) for job in query.narrow(jobs)]
 
 
 async def _agreed(request: Request, parts: Sequence[_Part], hits: Sequence[Entry]) -> bool:
     rows = [(part.name, entry) for part in parts for entry in part.plan.hits]
     rows += [(part.name, one) for part in parts for one in (*part.plan.skipped, *part.plan.others)]
     _table(request, rows, len(parts) > 1, sys.stderr)
-    title = wording.remark(request, hits)
+    title = wording.remark(request)
     return bool(await terminal.ask(Question(title, wording.question(request, hits), confirm=True)))
 
 

@@ -17,6 +17,8 @@ from llview_tui.model.address import Address
 from llview_tui.model.elements import Job
 from llview_tui.monitor.lookup import find_jobs
 
+_PLACES = ("ssh", "clusters", "inputs", "lml", "demo", "demo_nodes", "demo_jobs")
+
 
 class JobId(click.ParamType[Address]):
     name = "id"
@@ -40,10 +42,18 @@ class Target(NamedTuple):
     jobs: list[Job]
 
 
-def sources_of(options: dict[str, Any]) -> list[Source]:
+def sources_of(options: dict[str, Any], addresses: Sequence[Address] = ()) -> list[Source]:
+    """Where no source is given, an id such as `one:12` opens the profile that it names."""
     user = read_user_config()
     terminal.warn(user.warnings)
-    return choose_sources(user, **options)
+    usual = choose_sources(user, **options)
+    profiles = user.settings.get("clusters", {})
+    named = tuple(one.cluster for one in addresses if one.cluster in profiles)
+    if not named or any(options[name] for name in _PLACES):
+        return usual
+    options = options | {"clusters": named}
+    extra = choose_sources(user, **options)
+    return [*usual, *(source for source in extra if source.name != usual[0].name)]
 
 
 @contextlib.asynccontextmanager
@@ -76,7 +86,7 @@ async def targets(
     With `deferred` the caller looks the jobs up itself. Here they are then sought only to tell
     clusters apart, beyond any doubt, and `jobs` may be empty.
     """
-    sources = sources_of(options)
+    sources = sources_of(options, addresses)
     if all(any(one.cluster in _labels(source) for source in sources) for one in addresses):
         # A cluster that is not meant must not be waited for.
         sources = [s for s in sources if any(one.cluster in _labels(s) for one in addresses)]

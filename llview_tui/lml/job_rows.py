@@ -151,7 +151,7 @@ def _summary(members: list[Job], filtered: bool) -> Job:
         node_count=len({job.nodes for job in counted}) if leader.node_count == 1 else None,
         nodes="",
         exit_code=None,
-        **(_when_all_ended(members) if leader.finished else {}),
+        **(_when_all_ended(members) if leader.finished else {"detail": None}),
     )
 
 

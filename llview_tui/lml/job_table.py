@@ -144,9 +144,13 @@ class JobTable:
         chosen = [name for name in view.columns if name in known]
         if chosen and "cluster" in known:
             chosen = list(dict.fromkeys(["cluster", *chosen]))
+        usual = _USUAL_IN_HISTORY if view.history else _USUAL
+        if "cluster" in known:
+            # On a narrow screen, the cluster's name takes this column's room.
+            usual = usual | {"cpus": 1}
         self.columns = [known[name] for name in chosen] or [
             replace(known[name], optional=0 if name == view.sort else optional)
-            for name, optional in (_USUAL_IN_HISTORY if view.history else _USUAL).items()
+            for name, optional in usual.items()
             if name in known
         ]
         self.sorted_by = (view.sort, view.descending) if view.sort in known else None

@@ -29,7 +29,7 @@ async def carry_out(cluster: Cluster, plan: Plan, progress: Callable[[str], obje
     except LlviewError as error:
         why = f"not tried: {error}"
         return [hit._replace(result=Result.REFUSED, message=why) for hit in plan.hits]
-    addresses = list(_addresses(hits, plan.whole))
+    addresses = list(_addresses(hits, plan.whole - {one.address.family for one in entries}))
     refusals: list[Refusal] = []
     tried = 0
     for call in _calls(addresses):
@@ -123,4 +123,4 @@ def _results(hit: Entry, refusals: Iterable[Refusal]) -> Iterator[Entry]:
                 result=result, message=refusal.message, impossible=refusal.impossible
             )
     if rest:
-        yield rest._replace(result=Result.DONE)
+        yield rest._replace(result=Result.DONE, message="")

@@ -42,6 +42,8 @@ class _Family:
     failed: set[str] = field(default_factory=set)
     #: Whether we have seen it since before it started, and so know all its tasks.
     whole: bool = True
+    #: The keys of the rows that stayed finished when others were requeued.
+    earlier: set[str] = field(default_factory=set)
 
 
 class _Change(NamedTuple):
@@ -77,12 +79,14 @@ class Watcher:
 def _advance(family: _Family, jobs: Sequence[Job]) -> Iterator[_Change]:
     was_started, was_over, had_failed = family.started, family.over, bool(family.failed)
     array, leader = any(job.array for job in jobs), jobs[0]
-    started = [job for job in jobs if job.started is not None]
-    failed = [job for job in jobs if has_failed(job)]
     family.over = all(map(is_over, jobs))
     if was_over and not family.over:
         # It was requeued, and that is a new story.
         was_started, had_failed, family.failed = False, False, set()
+        family.earlier = {job.key for job in jobs if is_over(job)}
+    jobs = [job for job in jobs if job.key not in family.earlier] or jobs
+    started = [job for job in jobs if job.started is not None]
+    failed = [job for job in jobs if has_failed(job)]
     family.started = bool(started) or (array and was_started)
     family.whole |= not started
     family.failed = {job.id for job in failed} | (family.failed - {job.id for job in jobs})

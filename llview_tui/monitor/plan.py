@@ -17,6 +17,7 @@ from llview_tui.model.status import JobStatus
 from llview_tui.monitor.lookup import Index, listed, successors_of, with_past
 
 GONE = "it is not in the queue"
+_REVIVING = (Action.REQUEUE, Action.RERUN)
 
 
 class Choice(NamedTuple):
@@ -99,7 +100,8 @@ async def make_plan(cluster: Cluster, request: Request, choices: Sequence[Choice
             plan.guarded.add(choice.address.family)
     plan.hits = _entries(hit, Result.PLANNED)
     plan.skipped += _entries(skipped, Result.SKIPPED)
-    _add_relatives(plan, index, addresses)
+    _add_other_tasks(plan, index, addresses)
+    _add_components(plan, index)
     return plan
 
 
@@ -142,6 +144,8 @@ class _Judge(NamedTuple):
         if successor := self.again.get(job.id):
             return f"it was already submitted again, as {successor}"
         named = choice.address.tasks is not None or not job.array
+        if job.het_id and not all(one.finished for one in self.rows.rows(Address(job.family))):
+            return "other components of it have not ended"
         return "" if named or has_failed(job) else "it did not fail; name its tasks to rerun them"
 
 
@@ -165,16 +169,26 @@ def _entries(judged: Iterable[tuple[Job, str]], result: Result) -> list[Entry]:
     return [Entry(joined(jobs), jobs[0], result, key[-1]) for key, jobs in groups.items()]
 
 
-def _add_relatives(plan: Plan, index: Index, chosen: Sequence[Address]) -> None:
-    families = {
-        one.address.family for one in plan.hits if one.address.tasks or one.address.component
-    }
-    hit = {one.address for one in plan.hits}
-    for family, addresses in by_family(one for one in chosen if one.family in families).items():
-        going = [job for job in index.rows(Address(family)) if not job.finished]
-        if any(job.het_id for job in going) and hit.issuperset(map(address_of, going)):
-            plan.whole.add(family)
-        elif Address(family) not in (one._replace(cluster=None) for one in addresses):
+def _add_other_tasks(plan: Plan, index: Index, chosen: Sequence[Address]) -> None:
+    arrays = {one.address.family for one in plan.hits if one.address.tasks}
+    for family, addresses in by_family(one for one in chosen if one.family in arrays).items():
+        if Address(family) not in (one._replace(cluster=None) for one in addresses):
             tasks = tasks_of(addresses)
+            going = (job for job in index.rows(Address(family)) if not job.finished)
             rest = (with_tasks(job, job.array.tasks - tasks) for job in going if job.array)
             plan.others += _entries(((job, "") for job in rest if job), Result.SKIPPED)
+
+
+def _add_components(plan: Plan, index: Index) -> None:
+    """Where an action on some components of a heterogeneous job reaches all, all are listed."""
+    action, along = plan.request.action, list[Job]()
+    for family, hit in by_family(one.address for one in plan.hits if one.address.component).items():
+        rest = [job for job in index.rows(Address(family)) if address_of(job) not in hit]
+        # The first component runs the script, and the others do not outlive it.
+        ends_all = action is Action.CANCEL and Address(family, component="+0") in hit
+        if ends_all or all(job.finished for job in rest):
+            plan.whole.add(family)
+            along += (job for job in rest if action in _REVIVING or not job.finished)
+    addresses = set(map(address_of, along))
+    plan.hits += _entries(((job, "it goes with the others") for job in along), Result.PLANNED)
+    plan.skipped = [one for one in plan.skipped if one.address not in addresses]

@@ -1,6 +1,5 @@
 """A plan and its results in words, alike in the interface and on the command line."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from llview_tui.base.text import plural
@@ -15,7 +14,10 @@ _REACH = {
 }
 _REMARKS = {
     Action.REQUEUE: "It starts from the beginning, and may overwrite its output.",
-    Action.RERUN: "They are requeued, or else submitted again, and may overwrite their output.",
+    Action.RERUN: (
+        "They are requeued, or else submitted again with your present environment. "
+        "They may overwrite their output."
+    ),
 }
 
 
@@ -38,15 +40,10 @@ def question(request: Request, hits: Sequence[Entry]) -> str:
     return f"{request.action.capitalize()} {amount(hits)}?"
 
 
-def remark(request: Request, hits: Sequence[Entry]) -> str:
+def remark(request: Request) -> str:
     """What the user might not expect."""
     if request.action is Action.SIGNAL:
         return _REACH[request.reach]
-    components = Counter(one.address.family for one in hits if one.address.component)
-    if request.action is Action.CANCEL and any(
-        one.address.component == "+0" and components[one.address.family] == 1 for one in hits
-    ):
-        return "Component +0 runs the script, so the other components end with it."
     return _REMARKS.get(request.action, "")
 
 

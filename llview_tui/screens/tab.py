@@ -105,7 +105,8 @@ class Tab(Vertical):
 
     @property
     def typing(self) -> bool:
-        return self._bar is not None and self.screen.focused is self._bar.input
+        # Keys that are still queued when the program ends find the tab without a screen.
+        return bool(self._bar and self.is_attached and self.screen.focused is self._bar.input)
 
     def hints(self) -> Hints:
         if self.typing:

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import subprocess
+import time
 
 import pytest
 
@@ -107,6 +108,41 @@ def test_a_heterogeneous_job_goes_as_a_whole(slurm, ssh_lab):
     assert "individual component" in found[f"{job}+1"][1]
     assert act(ssh_lab, "cancel", job) == (0, {f"{job}+{n}": ("done", None) for n in (0, 1)})
     assert slurm.states(job) == ["CANCELLED"] * 2
+
+
+def test_cancelling_the_first_component_lists_all_that_end_with_it(slurm, ssh_lab):
+    job = slurm.submit("-H", "-n1", ":", "-n1")
+    assert act(ssh_lab, "cancel", f"{job}+0", "--dry-run")[1] == {
+        f"{job}+0": ("planned", None),
+        f"{job}+1": ("planned", "it goes with the others"),
+    }
+    assert act(ssh_lab, "cancel", f"{job}+0") == (0, {f"{job}+{n}": ("done", None) for n in (0, 1)})
+    assert slurm.states(job) == ["CANCELLED"] * 2
+
+
+def test_a_requeue_lists_the_finished_component_that_it_revives(slurm, ssh_lab):
+    job = slurm.submit("-n1", ":", "-n1")
+    slurm.wait_for_state(job, "RUNNING", 2)
+    slurm.run("scancel", f"{job}+1")
+    slurm.wait_for_state(job, "CANCELLED")
+    assert act(ssh_lab, "rerun", f"{job}+1")[1] == {
+        f"{job}+1": ("skipped", "other components of it have not ended")
+    }
+    assert set(act(ssh_lab, "requeue", f"{job}+0", "--dry-run")[1]) == {f"{job}+0", f"{job}+1"}
+
+
+def test_a_filter_on_the_reason_takes_only_the_held_tasks(slurm, ssh_lab, array):
+    assert act(ssh_lab, "hold", f"{array}_[20-22]")[0] == 0
+    assert act(ssh_lab, "cancel", "--filter", "reason:JobHeldUser")[0] == 0
+    assert tasks_by_state(slurm, array)["PENDING"] == {*range(5, 20), *range(23, 101)}
+
+
+def test_an_id_opens_the_profile_that_it_names(slurm, ssh_lab, home):
+    job = slurm.submit("-H")
+    write_user_config(home, f'[clusters.far]\nssh = "lab"\nssh_config = "{ssh_lab.ssh_config}"')
+    done = llview("cancel", f"far:{job}", "--yes")
+    assert done.returncode == 0, done.stderr
+    assert slurm.states(job) == ["CANCELLED"]
 
 
 @pytest.mark.parametrize(
@@ -236,8 +272,11 @@ def test_some_of_a_cancelled_range_are_submitted_anew_and_only_once(slurm, ssh_l
 def test_a_rerun_spares_a_job_that_was_requeued_meanwhile(slurm, ssh_lab):
     job = slurm.submit(script='[ "$SLURM_RESTART_COUNT" ] && sleep 600')
     slurm.wait_for_state(job, "FAILED")
+    ended = time.time()
 
     def requeue():
+        # Slurm kills a run that starts within the second in which the last one ended.
+        wait_for(lambda: time.time() > ended + 2)
         slurm.run("scontrol", "requeue", job)
         slurm.run("scontrol", "update", f"job={job}", "StartTime=now")
         slurm.wait_for_state(job, "RUNNING")

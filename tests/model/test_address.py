@@ -34,3 +34,16 @@ def test_an_address_and_a_filter_select_just_the_tasks_that_they_name(listed, na
     for found in (Address("9", IdSet(named)).select(rows), query.narrow(query.select(rows))):
         tasks = [(one.family, set(address_of(one).tasks)) for one in found]
         assert tasks == [("9", listed & named)] * bool(listed & named)
+
+
+@pytest.mark.parametrize(
+    ("tasks", "label"),
+    [
+        (range(1, 50_000, 2), "9_[1-49999:2]"),
+        ([1, 3, 5, 20, 21], "9_[1,3,5,20-21]"),
+        ([n * n for n in range(2, 200)], "9_[4,9,16,25,36,49,64,81,...,39601]"),
+        ([7], "9_7"),
+    ],
+)
+def test_a_label_stays_short(tasks, label):
+    assert Address("9", IdSet(tasks)).label == label

@@ -34,3 +34,8 @@ def test_it_behaves_as_a_set(a, b):
     assert list(left - right) == sorted(a - b)
     assert {n for n in range(42) if n in left} == a
     assert IdSet.parse(str(left)) == left
+
+
+@given(ids)
+def test_its_pieces_read_as_the_same_set(numbers):
+    assert set(IdSet.parse(",".join(IdSet(numbers).pieces()))) == numbers

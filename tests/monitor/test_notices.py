@@ -83,3 +83,14 @@ async def test_the_command_gets_texts_as_variables_and_its_failure_is_told(tmp_p
     assert (tmp_path / "o").read_text().splitlines() == ["fail", "7", name, "TIME_LIMIT"]
     assert not (tmp_path / "pwned").exists()
     assert "failed: no mail" in await run_command("echo no mail >&2; exit 1", notice, "lab")
+
+
+def test_the_tasks_that_a_rerun_leaves_finished_are_no_new_start():
+    done = task(9, "1", "DONE", name="sweep", **RAN)
+    failed = task(9, "2", "EXIT", name="sweep", state="FAILED", exit_code=1, **RAN)
+    waiting = task(9, "2", "PENDING", name="sweep")
+    running = task(9, "2", "RUNNING", name="sweep", **RAN)
+    assert told([done, failed], [done, waiting], [done, waiting], [done, running]) == [
+        *([], []),
+        [("start", "Array 9 (sweep) has started")],
+    ]

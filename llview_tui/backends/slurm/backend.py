@@ -34,6 +34,8 @@ def clean_environment(commands: Commands) -> dict[str, str | None]:
     env: dict[str, str | None] = {name: None for name in host if name.startswith(_USER_SETTINGS)}
     env.update(dict.fromkeys(("SLURM_JSON", "SLURM_YAML", "SLURM_DEBUG_FLAGS")))
     env.update(LC_ALL="C", SLURM_TIME_FORMAT="%s", SLURM_BITSTR_LEN="0")
+    # Older releases merge waiting tasks into one row, even where only some of them are held.
+    env.update(SQUEUE_ARRAY_UNIQUE="1")
     # One name chooses the cluster, as SLURM_CONF does. scontrol refuses several.
     if re.search(",|^all$", host.get("SLURM_CLUSTERS", "")):
         env["SLURM_CLUSTERS"] = None

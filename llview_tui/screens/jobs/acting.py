@@ -8,6 +8,7 @@ from llview_tui.backends.transports.base import Question
 from llview_tui.base.text import one_line, plural
 from llview_tui.model.actions import Action, Reach, Request, parse_signal
 from llview_tui.model.fields import Fields
+from llview_tui.model.status import JobStatus
 from llview_tui.screens.dialogs import QuestionDialog
 from llview_tui.screens.jobs.confirm import ConfirmDialog
 from llview_tui.screens.jobs.picks import Pick, choices
@@ -51,11 +52,19 @@ class Acting:
 
         job, *others = (one.job for one in self._picks)
         title = f"Job {job.label} ({one_line(job.name, 40)})"
-        offered = [one for one in Action if one in self._session.monitor.state.abilities]
-        options = [Option(_KEYS[one], one.capitalize(), one.effect, one) for one in offered]
-        options += _ON_ONE_JOB if on_one_job else ()
+        options = [Option(_KEYS[one], one.capitalize(), one.effect, one) for one in self._fitting()]
+        if on_one_job:
+            options += (one for one in _ON_ONE_JOB if one.value != "shell" or job.holds_cpus)
         title = plural(len(self._picks), "marked row") if others else title
         self._app.push_screen(MenuDialog(title, options), chosen)
+
+    def _fitting(self) -> list[Action]:
+        statuses = {job.status for one in self._picks for job in one.members or [one.job]}
+        # An array may have failed tasks that the queue has forgotten.
+        statuses |= {JobStatus.EXIT for one in self._picks if one.job.array}
+        offered = [one for one in Action if one in self._session.monitor.state.abilities]
+        # With none, the question says why the job is left alone.
+        return [one for one in offered if not all(map(one.objection, statuses))] or offered
 
     def begin(self, action: Action) -> None:
         request = Request(action, all_users=self._session.all_users)

@@ -129,7 +129,7 @@ class ConfirmDialog(Dialog[None]):
         title, keys = f"Nothing to {request.action}", "esc close"
         if hits:
             title, keys = wording.question(request, entries), "y yes   n or enter no"
-            problems.append(wording.remark(request, entries))
+            problems.append(wording.remark(request))
         rows = [*self._rows(hits), *([Listed("Left alone")] if spared else []), *self._rows(spared)]
         self._show(title, rows, " ".join(problems), keys + "   t other tasks" * bool(self._array()))
         self._plans = {cluster: plan for cluster, plan in plans.items() if plan.hits}
