@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -10,8 +11,8 @@ from llview_tui.base import output, units
 from llview_tui.base.text import visible
 from llview_tui.cli.listings import format_option
 from llview_tui.cli.sources import source_options
-from llview_tui.cli.targets import JobId, targets
-from llview_tui.model.address import Address
+from llview_tui.cli.targets import JobId, Target, targets
+from llview_tui.model.address import Address, address_of
 from llview_tui.model.elements import Job
 from llview_tui.model.status import JobStatus
 from llview_tui.monitor.why import Explanation, explain_all
@@ -22,33 +23,46 @@ _KEYS = (
 )
 
 
+#: With its cluster's name.
+_Explained = tuple[str, Job, Explanation]
+
+
 @click.command()
-@click.argument("address", metavar="ID", type=JobId())
+@click.argument("addresses", metavar="ID...", type=JobId(), nargs=-1, required=True)
 @format_option
 @source_options
-def why(address: Address, form: str, **options: Any) -> None:
-    """Say why a job waits, its rank in the queue, and when it may start."""
-    cluster, explained = asyncio.run(_explain(address, options))
+def why(addresses: Sequence[Address], form: str, **options: Any) -> None:
+    """Say why jobs wait, their rank in the queue, and when they may start."""
+    explained = asyncio.run(_explain(addresses, options))
     if form == "table":
-        print("\n\n".join(_paragraph(*one) for one in explained))
+        several = len({cluster for cluster, _, _ in explained}) > 1
+        print("\n\n".join(_paragraph(*one, name_cluster=several) for one in explained))
     elif form == "json":
-        output.write_json((_record(cluster, *one) for one in explained), sys.stdout)
+        output.write_json((_record(*one) for one in explained), sys.stdout)
     else:
-        output.write_csv(_KEYS, (_record(cluster, *one) for one in explained), sys.stdout)
+        output.write_csv(_KEYS, (_record(*one) for one in explained), sys.stdout)
 
 
-async def _explain(
-    address: Address, options: dict[str, Any]
-) -> tuple[str, list[tuple[Job, Explanation]]]:
-    async with targets([address], options) as (target,):
-        waiting = [job for job in target.jobs if job.status is JobStatus.PENDING]
-        jobs = waiting or target.jobs
-        return target.name, list(zip(jobs, await explain_all(target.cluster, jobs), strict=True))
+async def _explain(addresses: Sequence[Address], options: dict[str, Any]) -> list[_Explained]:
+    """In the order of the ids, each row once. Each cluster's queue is listed once."""
+    async with targets(addresses, options) as found:
+        rows = {(id(t.cluster), job.key, job.id): (t, job) for t in found for job in _meant(t)}
+        told: dict[object, Explanation] = {}
+        for number, cluster in {id(one.cluster): one.cluster for one in found}.items():
+            own = [key for key in rows if key[0] == number]
+            explanations = await explain_all(cluster, [rows[key][1] for key in own])
+            told.update(zip(own, explanations, strict=True))
+        return [(target.name, job, told[key]) for key, (target, job) in rows.items()]
 
 
-def _paragraph(job: Job, explanation: Explanation) -> str:
+def _meant(target: Target) -> list[Job]:
+    return [job for job in target.jobs if job.status is JobStatus.PENDING] or target.jobs
+
+
+def _paragraph(cluster: str, job: Job, explanation: Explanation, name_cluster: bool) -> str:
+    label = f"{cluster}:" * name_cluster + address_of(job).label
     texts = (f"  {text}" for text in (explanation.sentence, explanation.outlook) if text)
-    return "\n".join(map(visible, [f"{job.id} ({job.name})" if job.name else job.id, *texts]))
+    return "\n".join(map(visible, [f"{label} ({job.name})" if job.name else label, *texts]))
 
 
 def _record(cluster: str, job: Job, explanation: Explanation) -> dict[str, object]:

@@ -21,6 +21,7 @@ Entry = Job | Reservation
 
 #: A document can give a limit that would end beyond any date.
 _ENDLESS = 100 * 365 * 86400
+_NEVER = "DependencyNeverSatisfied"
 
 
 def deadline(job: Job) -> int | None:
@@ -28,6 +29,30 @@ def deadline(job: Job) -> int | None:
     if job.status is not JobStatus.RUNNING:
         return None
     return job.due or _end(job.started, job.time_limit_seconds)
+
+
+def cannot_start(job: Job) -> bool:
+    """It is held, or its dependency has failed. Slurm still gives its begin time as its start."""
+    return job.priority == 0 or job.reason == _NEVER
+
+
+def with_estimates(waiting: Iterable[Job]) -> list[Job]:
+    """The same jobs, each `due` only when it can really start.
+
+    The components of a heterogeneous job start together, so when the last of them can.
+    """
+    jobs = list(waiting)
+    starts: dict[str, list[int | None]] = {}
+    for job in paced(jobs, 1000):
+        if job.het_id:
+            starts.setdefault(job.het_id, []).append(None if cannot_start(job) else job.due)
+    together = {het: max(filter(None, own)) if all(own) else None for het, own in starts.items()}
+
+    def mended(job: Job) -> Job:
+        due = together[job.het_id] if job.het_id else None if cannot_start(job) else job.due
+        return job if due == job.due else replace(job, due=due)
+
+    return [mended(job) if job.due else job for job in paced(jobs, 1000)]
 
 
 def _end(start: int | None, limit: int | None) -> int | None:
@@ -116,13 +141,15 @@ def forecast(
     by_size: bool = False,
 ) -> Forecast:
     """`fold` makes one entry of an array's running tasks. `by_size` orders others' jobs so."""
-    running, predicted, waiting = [], [], 0
+    running, pending, predicted, waiting = [], [], [], 0
     for job in paced(jobs, 500):
-        if queue and queue.name not in job.queues:
-            continue
-        if job.status is JobStatus.RUNNING:
+        if job.status is JobStatus.PENDING:
+            pending.append(job)
+        elif job.status is JobStatus.RUNNING and (not queue or queue.name in job.queues):
             running.append(job)
-        elif job.status is JobStatus.PENDING:
+    # A component in another queue has a say in the start of this queue's.
+    for job in paced(with_estimates(pending), 500):
+        if not queue or queue.name in job.queues:
             waiting += job.tasks
             if job.due:
                 predicted.append(job)

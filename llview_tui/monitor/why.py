@@ -13,6 +13,7 @@ from llview_tui.base.pacing import paced
 from llview_tui.base.prose import clock_time, ordinal
 from llview_tui.base.units import format_duration
 from llview_tui.model.elements import Job
+from llview_tui.model.forecast import cannot_start, with_estimates
 from llview_tui.model.idset import IdSet
 from llview_tui.model.snapshot import Snapshot, by_key
 from llview_tui.model.status import JobStatus
@@ -28,7 +29,7 @@ class Explanation:
     sentence: str
     #: The rank and the estimate in words. Empty for a job that does not wait.
     outlook: str = ""
-    #: Of the row's first task, from 1. None where the job has no priority, as when it is held.
+    #: Of the row's first task, from 1. None if it has no priority, is held or can never start.
     rank: int | None = None
     #: How many tasks the rank is among.
     waiting: int | None = None
@@ -55,20 +56,21 @@ async def explain_all(
     reasons = cluster.use(Reasons) if Reasons.name in cluster.abilities else None
     can_start = reasons.can_start if reasons else _has_priority
     line = _Line(waiting, listed, can_start)
+    starts = _expected_starts(waiting, listed)
 
     async def explain_wait(job: Job) -> Explanation:
         sentence = known or (reasons and await reasons.sentence(job, listed)) or _bare(job)
         queue, rank, among = line.place_of(job)
-        now, place = time.time(), ""
+        now, due = time.time(), starts[job.key]
         # An estimate that has passed is none, except in a saved listing.
-        due = job.due if job.due and (job.due > now or not cluster.backend.live) else None
-        if rank:
-            verb = "It is" if can_start(job) else "By priority it would be"
-            place = f"{verb} {ordinal(rank)} of {among:,} waiting" + f" in {queue}" * bool(queue)
-            if listed.machine and listed.machine.hides_jobs:
-                place += " that you can see (the site hides other users' jobs)"
-        outlook = f"{place}; the" if place else "The"
-        return Explanation(sentence, f"{outlook} {_estimate(due, now)}.", rank, among, queue, due)
+        due = due if due and (due > now or not cluster.backend.live) else None
+        outlook = _estimate(due, now)
+        if cannot_start(job):
+            rank, among, outlook = None, None, "As it stands, it has no rank and no expected start."
+        elif rank and among:
+            hidden = bool(listed.machine and listed.machine.hides_jobs)
+            outlook = f"{_place(queue, rank, among, can_start(job), hidden)} {outlook}"
+        return Explanation(sentence, outlook, rank, among, queue, due)
 
     return [
         await explain_wait(job) if job.status is JobStatus.PENDING else Explanation(_doing(job))
@@ -139,11 +141,34 @@ def _whole_row(job: Job, snapshot: Snapshot) -> Job:
     return replace(job, array=row.array) if row and row.tasks > job.tasks else job
 
 
+def _expected_starts(jobs: Sequence[Job], snapshot: Snapshot) -> dict[str, int | None]:
+    """By key."""
+    hets = {job.het_id for job in jobs if job.het_id}
+    listed = paced(snapshot.jobs.values(), 1000) if hets else ()
+    parts = [one for one in listed if one.het_id in hets and one.status is JobStatus.PENDING]
+    return {job.key: job.due for job in with_estimates([*parts, *jobs])}
+
+
+def _place(queue: str | None, rank: int, among: int, can_start: bool, hidden: bool) -> str:
+    """The total is not that of all waiting jobs, so the words say which it counts."""
+    where = f" in {queue}" * bool(queue)
+    if among == 1:
+        text = f"No other job{where} is ready to start"
+    elif can_start:
+        text = f"It is {ordinal(rank)} of the {among:,} jobs{where} that are ready to start"
+    else:
+        text = (
+            f"By priority it would be {ordinal(rank)} of the {among:,} jobs{where} that are "
+            "ready to start or wait as it does"
+        )
+    return text + ", as far as you can see (the site hides other users' jobs)" * hidden + "."
+
+
 def _estimate(due: int | None, now: float) -> str:
     if due is None:
-        return "scheduler has no estimate of its start"
+        return "The scheduler has no estimate of its start."
     wait = f", in about {format_duration(due - now)}" if due > now else ""
-    return f"scheduler expects it to start at {clock_time(due, now)}{wait}"
+    return f"The scheduler expects it to start at {clock_time(due, now)}{wait}."
 
 
 def _bare(job: Job) -> str:

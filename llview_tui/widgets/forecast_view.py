@@ -202,7 +202,7 @@ class ForecastView(RowList):
         elif end is None or self.axis.column(end) >= self.axis.columns:
             marks[-1] = ("→", coming[1])
         else:
-            _write(marks, cells.stop + 1, caption(start, end, ahead.now))
+            _write(marks, cells.stop + 1, caption(entry, start, end, ahead.now))
         on = "cursor" if self.has_focus and index == self.cursor else "background"
         return [*self._label(entry, left, coming[1], on), *self._marks(marks)]
 

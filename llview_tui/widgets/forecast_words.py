@@ -2,14 +2,16 @@
 
 from llview_tui.base.text import plural
 from llview_tui.base.units import format_duration
-from llview_tui.model.forecast import RUNNING, Entry, extent, kind_of
+from llview_tui.model.forecast import PREDICTED, RUNNING, Entry, extent, kind_of
 from llview_tui.model.reservations import Reservation
 from llview_tui.widgets.time_axis import clock
 
 
-def caption(start: int, end: int, now: int) -> str:
+def caption(entry: Entry, start: int, end: int, now: int) -> str:
     if start > now:
         return f"starts in {format_duration(start - now)}"
+    if kind_of(entry) == PREDICTED:
+        return "due to start"
     return f"{format_duration(end - now)} left" if end > now else ""
 
 

@@ -46,6 +46,20 @@ def test_an_estimate_is_for_one_task_and_never_in_the_past():
     assert extent(job(3, started=5, time_limit_seconds=10**17), NOW) == (5, None)
 
 
+def test_what_cannot_start_is_not_predicted_and_components_start_together():
+    def waiting(id, due, **fields):
+        return job(id, "PENDING", due=due, **{"queues": ("q",), "priority": 5} | fields)
+
+    jobs = [
+        *(waiting(1, 2000, priority=0), waiting(2, 2000, reason="DependencyNeverSatisfied")),
+        *(waiting(3, NOW, het_id="3"), waiting(4, 5000, het_id="3", queues=("other",))),
+        *(waiting(5, NOW, het_id="5"), waiting(6, None, het_id="5")),
+        *(waiting(7, NOW, het_id="7"), waiting(8, NOW, het_id="7", priority=0)),
+    ]
+    ahead = forecast(jobs, (), NOW, queue=Queue(name="q", status=Status.OK, state="UP"))
+    assert ([(one.id, one.due) for one in ahead.entries], ahead.unestimated) == ([("3", 5000)], 6)
+
+
 def test_the_running_tasks_of_an_array_fold_into_one_entry():
     jobs = [job("7_1", started=10, due=2000), job("7_3", started=20, due=3000)]
     ahead = forecast(jobs, (), NOW, fold=True)

@@ -25,7 +25,9 @@ async def test_rank_is_by_priority_then_age_in_the_best_queue_and_costs_no_call(
     told = await explain(Cluster(backend, Config()), mine, snapshot(jobs))
     assert (told.queue, told.rank, told.waiting, backend.calls) == ("gpu", 2, 5, [])
     assert told.sentence == "The scheduler's reason is: Priority."
-    assert told.outlook.startswith("It is 2nd of 5 waiting in gpu; the scheduler expects it to")
+    assert told.outlook.startswith(
+        "It is 2nd of the 5 jobs in gpu that are ready to start. The scheduler expects it to"
+    )
     assert told.outlook.endswith(", in about 2h.")
     assert await explain(Cluster(backend, Config()), mine) == told
 
@@ -35,14 +37,21 @@ async def test_what_is_not_known_is_said():
     told = await explain(cluster, late, snapshot([late], hides_jobs=True))
     assert (told.expected_start, told.outlook) == (
         None,
-        "It is 1st of 1 waiting in batch that you can see (the site hides other users' jobs); "
-        "the scheduler has no estimate of its start.",
+        "No other job in batch is ready to start, as far as you can see (the site hides other "
+        "users' jobs). The scheduler has no estimate of its start.",
     )
     unranked = await explain(cluster, waiting(2, None), snapshot([late]))
     assert (unranked.rank, unranked.outlook) == (
         None,
         "The scheduler has no estimate of its start.",
     )
+
+
+async def test_the_components_of_a_job_are_expected_when_the_last_can_start():
+    soon = int(time.time()) + 600
+    jobs = [waiting(1, 5, het_id="1", due=soon), waiting(2, 5, het_id="1", due=soon + 60)]
+    told = await explain(Cluster(scripted(), Config()), jobs[0], snapshot(jobs))
+    assert told.expected_start == soon + 60
 
 
 def test_ordinals():

@@ -13,6 +13,7 @@ from llview_tui.backends.slurm.reasons import assoc_mgr
 from llview_tui.backends.slurm.records import Record, records
 from llview_tui.base.errors import LlviewError, SchedulerError
 from llview_tui.base.text import decode
+from llview_tui.model.address import address_of
 from llview_tui.model.elements import Job, Node
 from llview_tui.model.reservations import Reservation
 
@@ -56,7 +57,7 @@ class Facts:
         shown = await self._show(["job", job.origin if job.array else job_number(job)], _by_number)
         head, _, rest = shown.get(job_number(job), "").partition(" JobName=")
         if not (head and rest.startswith(job.name)):
-            raise SchedulerError(f"scontrol does not show job {job.id}")
+            raise SchedulerError(f"scontrol does not show job {address_of(job).label}")
         return Record(f" {head}" + rest.removeprefix(job.name).partition("\n")[0] + " ")
 
     async def _named(self, what: str, key: str) -> dict[str, Record]:

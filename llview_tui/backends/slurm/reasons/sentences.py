@@ -5,14 +5,16 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from llview_tui.backends.slurm import values
-from llview_tui.backends.slurm.reasons import dependencies, limits, partitions
+from llview_tui.backends.slurm.reasons import dependencies, limits, needs, partitions
 from llview_tui.backends.slurm.reasons.codes import code_of, limit_named, meaning_of
 from llview_tui.backends.slurm.reasons.facts import Facts
+from llview_tui.backends.slurm.records import Record
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.prose import clock_time, listed
 from llview_tui.base.text import natural_key, plural
-from llview_tui.base.units import format_duration, format_size
+from llview_tui.base.units import format_duration
 from llview_tui.model import hostlist
+from llview_tui.model.address import address_of
 from llview_tui.model.elements import Job, Node
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.model.status import Status
@@ -35,16 +37,25 @@ async def sentence(job: Job, snapshot: Snapshot, facts: Facts) -> str:
         else:
             text = await _PARTICULARS[code](job, snapshot, facts) if code in _PARTICULARS else ""
     except LlviewError as error:
-        text = f"{meaning.sentence}. More cannot be read: {error.cause.rstrip('.')}"
+        text = f"{meaning.sentence}. {_unread(error)}"
     return f"{text or meaning.sentence}."
+
+
+def _unread(error: LlviewError) -> str:
+    return f"More cannot be read: {error.cause.rstrip('.')}"
 
 
 def _held(job: Job, general: str, me: str) -> str:
     mine = job.user == me
     if job.reason == "JobHeldUser":
         general = f"It is held by {'you' if mine else job.user}"
+    if not mine:
+        return f"{general}."
+    if address_of(job).label != job.id:
+        # Its tasks are too scattered to be written out, and a label is no id.
+        return f"{general}. To let the whole array start: llview-tui release {job.family}"
     address = f"'{job.id}'" if "[" in job.id else job.id
-    return f"{general}. To let it start: llview-tui release {address}" if mine else f"{general}."
+    return f"{general}. To let it start: llview-tui release {address}"
 
 
 def _at(epoch: int) -> str:
@@ -58,14 +69,15 @@ async def _dependency(job: Job, snapshot: Snapshot, facts: Facts) -> str:
 
 
 async def _resources(job: Job, snapshot: Snapshot, facts: Facts) -> str:
-    needs = [
-        plural(job.cpus, "CPU") if job.cpus else "",
-        plural(job.gpus, "GPU") if job.gpus else "",
-        f"{format_size(job.memory_bytes)} of memory" if job.memory_bytes else "",
-    ]
-    where = f" on {plural(job.node_count, 'node')}" if job.node_count else ""
-    wanted = listed([one for one in needs if one])
-    return wanted and f"It waits for resources to become free: it needs {wanted}{where}"
+    """The listing has the amounts, so they are told even if the rest cannot be read."""
+    try:
+        request = await facts.request(job)
+        more = needs.conditions(request)
+    except LlviewError as error:
+        request, more = Record(""), [_unread(error)]
+    meaning, wanted = meaning_of(code_of(job.reason)), needs.amounts(job, request)
+    general = meaning.sentence if meaning else ""
+    return ". ".join([f"{general}: it needs {wanted}" if wanted else general, *more])
 
 
 async def _begin(job: Job, snapshot: Snapshot, facts: Facts) -> str:
@@ -167,6 +179,10 @@ async def _named_nodes(job: Job, snapshot: Snapshot, facts: Facts) -> str:
     return _out_of_service({node.name for node in out}, out) if out else ""
 
 
+async def _promised(job: Job, snapshot: Snapshot, facts: Facts) -> str:
+    return await _named_nodes(job, snapshot, facts) or await _resources(job, snapshot, facts)
+
+
 def _out_of_service(names: set[str], nodes: Sequence[Node]) -> str:
     causes: dict[str, list[str]] = {}
     for node in nodes:
@@ -181,6 +197,8 @@ _PARTICULARS: dict[str, Callable[[Job, Snapshot, Facts], Awaitable[str]]] = {
     "Dependency": _dependency,
     "DependencyNeverSatisfied": _dependency,
     "Resources": _resources,
+    "Constraints": _resources,
+    "NodesBusy": _resources,
     "BeginTime": _begin,
     "JobArrayTaskLimit": _throttle,
     "BadConstraints": _constraints,
@@ -188,5 +206,5 @@ _PARTICULARS: dict[str, Callable[[Job, Snapshot, Facts], Awaitable[str]]] = {
     "Reservation": _reservation,
     "Maintenance": _maintenance,
     "ReqNodeNotAvail": _unavailable,
-    "NodesPromised": _named_nodes,
+    "NodesPromised": _promised,
 }

@@ -19,6 +19,8 @@ PartitionName=capped Nodes=node04 QOS=w_part DefaultTime=10
 PartitionName=closed Nodes=node04 State=DOWN
 PartitionName=narrow Nodes=node[01-02] MaxNodes=1
 PartitionName=single Nodes=node03
+PartitionName=busy Nodes=node[01-02]
+PartitionName=cards Nodes=gpu[01-02]
 """
 QOS = {
     "w_user": "MaxTRESPerUser=cpu=4",
@@ -161,6 +163,18 @@ WAITING = {
         "Resources",
         "It waits for resources to become free: it needs 16 CPUs and 15.6G of memory on 1 node.",
     ),
+    "whole nodes": (
+        "-p busy -N2 --exclusive --mem=1G",
+        "Resources",
+        "It waits for resources to become free: it needs 2 whole nodes to itself, with at least "
+        "2 CPUs and 2G of memory.",
+    ),
+    "named node": (
+        "-p cards -w gpu01 --gres=gpu:a100:3 --mem=1G -t5",
+        "Resources",
+        "It waits for resources to become free: it needs 1 CPU, 3 a100 GPUs and 1G of memory on "
+        "1 node. It must run on gpu01.",
+    ),
     "priority": (
         "-p single -n16 -t10 --nice=500",
         "Priority",
@@ -221,6 +235,9 @@ def ids(slurm_lab):
         ids["maintenance"] = lab.submit("-p", "gpu", "-t", "600")
         ids["sweep"] = lab.submit("-p", "single", "-n16", "-t10", "--nice=100", "-a", "1-20")
         ids["parked"] = lab.submit("-p", "single", "-H", "-a", "1-50")
+        ids["held for later"] = lab.submit("-H", "-b", "now+1hour")
+        ids["never, later"] = lab.submit("-d", f"afterok:{ids['failed']}", "-b", "now+1hour")
+        ids["scattered"] = lab.submit("-H", "-a", ",".join(str(n * n) for n in range(1, 30)))
         ids["het"] = lab.submit("-H", ":", "-n2")
         ids["by root"] = lab.submit("-b", "now+1day")
         lab.run("scontrol", "hold", ids["by root"])
@@ -275,7 +292,7 @@ def test_rank_counts_tasks_that_can_start_and_the_estimate_is_slurms(ids, ssh_la
     assert start == datetime.fromisoformat(estimate()).timestamp() > time.time()
     assert llview("why", ids["priority"], *over_ssh(ssh_lab)).stdout.startswith(
         f"{ids['priority']} (wrap)\n  Jobs with a higher priority are ahead of it.\n"
-        "  It is 22nd of 22 waiting in single; the scheduler "
+        "  It is 22nd of the 22 jobs in single that are ready to start. The scheduler "
     )
 
 
@@ -286,6 +303,33 @@ def test_a_task_has_its_own_rank_and_a_family_an_entry_for_each_waiting_row(ids,
     assert [(row["id"], row["sentence"], row["rank"]) for row in csv.DictReader(printed)] == [
         (f"{ids['het']}+{offset}", "It is held by labuser.", "") for offset in (0, 1)
     ]
+
+
+def test_several_ids_are_told_in_their_order_and_each_once(ids, local):
+    asked = [ids["held"], ids["relax"], ids["resources"], ids["held"]]
+    assert [row["id"] for row in rows("why", *asked)] == asked[:3]
+    assert "There is no job 99999999" in failure("why", ids["held"], "99999999")
+    assert llview("why").returncode == 2
+
+
+def test_scattered_tasks_are_named_in_short(ids, ssh_lab):
+    heading, sentence, _ = llview("why", ids["scattered"], *over_ssh(ssh_lab)).stdout.splitlines()
+    assert heading.startswith(f"{ids['scattered']}_[1,4,") and heading.endswith(",...,841] (wrap)")
+    assert sentence.endswith(f"whole array start: llview-tui release {ids['scattered']}")
+
+
+def test_a_job_that_cannot_start_has_no_estimate_though_slurm_gives_one(ids, slurm_lab, local):
+    stuck = [ids["held for later"], ids["never, later"]]
+
+    def given():
+        return table(slurm_lab, "squeue", "-j", ",".join(stuck), "-S", "i", "-o", "%r|%S")
+
+    wait_for(lambda: [why for why, _ in given()] == ["JobHeldUser", "DependencyNeverSatisfied"])
+    assert all(start != "N/A" for _, start in given())
+    assert [(row["rank"], row["expected_start"]) for row in rows("why", *stuck)] == [
+        (None, None)
+    ] * 2
+    assert not {row["id"] for row in rows("timeline")} & set(stuck)
 
 
 def test_a_job_that_does_not_wait_says_what_it_does(ids, local):
@@ -310,7 +354,7 @@ def scontrol(local, tmp_path):
 
 async def test_the_scheduler_is_asked_only_what_a_reason_needs_and_only_once(ids, scontrol):
     log = scontrol()
-    free = ("priority", "resources", "held", "all of", "never", "singleton", "array")
+    free = ("priority", "held", "all of", "never", "singleton", "array")
     async with connected() as connection:
         await explained(connection, *(ids[name] for name in free))
         assert log.read_text() == "show config\n"

@@ -158,3 +158,30 @@ def test_no_text_breaks_a_parser(text):
     assoc_mgr.figures(text)
     assoc_mgr.parse_qos(text)
     assert len(assoc_mgr.Associations(text).chain("ada", "team", "")) <= 2
+
+
+@pytest.mark.parametrize(
+    ("shown", "words"),
+    [
+        ("OverSubscribe=USER", "1 CPU and 2 GPUs on 1 node with no jobs of other users."),
+        ("OverSubscribe=NO Exclusive=NO", "1 CPU and 2 GPUs on 1 node."),
+        ("Exclusive=NODE", "1 whole node to itself, with at least 1 CPU and 2 GPUs."),
+        ("TresPerJob=gres/gpu:h100=2", "1 CPU and 2 h100 GPUs on 1 node."),
+        (
+            "ReqNodeList=(null) ExcNodeList=n[1-2] Features=big&ib",
+            "1 CPU and 2 GPUs on 1 node. It may not run on n[1-2]. "
+            "It takes only nodes with the features big&ib.",
+        ),
+    ],
+)
+async def test_what_narrows_the_choice_of_nodes_is_named(shown, words):
+    told = reasons(job=f"JobId=9 JobName=job9 {shown}\n")
+    sentence = await told.sentence(waiting("Resources", gpus=2), snapshot())
+    assert sentence == f"It waits for resources to become free: it needs {words}"
+
+
+async def test_the_amounts_are_told_where_the_request_cannot_be_read():
+    assert await reasons().sentence(waiting("Resources"), snapshot()) == (
+        "It waits for resources to become free: it needs 1 CPU on 1 node. "
+        "More cannot be read: scontrol does not show job 9."
+    )
