@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import subprocess
 import time
 from datetime import datetime
@@ -9,7 +10,14 @@ from datetime import datetime
 import pytest
 
 from tests.support.command import PROGRAM, by, llview, over_ssh, rows, write_user_config
-from tests.support.slurm import HOSTILE_NAMES, accounted, forgetful_squeue, wrap
+from tests.support.slurm import (
+    HOSTILE_NAMES,
+    accounted,
+    forgetful_squeue,
+    table,
+    tasks_by_state,
+    wrap,
+)
 from tests.support.waiting import wait_for
 
 MB = 1 << 20
@@ -89,6 +97,68 @@ def test_sacct_is_asked_in_short_windows_and_about_none_twice(slurm, tmp_path, h
     assert all(end <= first[0][0] + 5 or start > now - 700 for start, end in further)
     assert further[0][0] == pytest.approx(now - 20 * day, abs=5)
     assert min(windows("--from", "2001-01-01"))[0] > now - 91 * day
+
+
+def test_what_keep_jobs_cut_off_is_asked_for_again_once_there_is_room(slurm, tmp_path, home):
+    jobs = []
+    for _ in range(3):
+        jobs.append(slurm.submit(script="true", user=None))
+        (ended,), *_ = accounted(slurm, jobs[-1], "End")
+        wait_for(lambda end=ended: time.time() > datetime.fromisoformat(end).timestamp() + 1)
+    log, blind = tmp_path / "calls", tmp_path / "blind"
+    # The minutes that every call asks about again would bring the jobs back by themselves.
+    script = f'echo "$@" >> {log}; case "$*" in *endtime=now*) [ -e {blind} ] && '
+    sacct = wrap(tmp_path, "sacct", script + 'set -- "$@" --name=none;; esac; exec $real "$@"')
+    squeue = wrap(tmp_path, "squeue", 'exec $real "$@" --name=none')
+
+    def kept(most, *arguments):
+        commands = f'[commands]\nsacct = "{sacct}"\nsqueue = "{squeue}"'
+        write_user_config(home, f"{commands}\n[history]\nkeep_jobs = {most}")
+        log.write_text("")
+        done = llview("history", "--format", "json", *arguments)
+        return [row["id"] for row in json.loads(done.stdout)], done.stderr
+
+    assert kept(1)[0] == jobs[2:]
+    blind.touch()
+    listed, said = kept(1, "--from", "yesterday")
+    assert (listed, "keeps 1 job; see keep_jobs" in said) == (jobs[2:], True)
+    assert not re.search("--endtime=[0-9]", log.read_text())
+    assert kept(3)[0] == jobs
+
+
+def test_a_task_that_left_a_cancelled_range_counts_once(slurm):
+    array = slurm.submit("-H", "--array=1-12", script="true", user=None)
+    wait_for(lambda: table(slurm, "sacct", "-j", array))
+    slurm.run("scontrol", "release", f"{array}_5")
+    wait_for(lambda: tasks_by_state(slurm, array).get("COMPLETED"))
+    slurm.run("scancel", array)
+    accounted(slurm, array)
+    found = {job: row["cause"] for job, row in history().items() if job.startswith(f"{array}_")}
+    assert found == {f"{array}_5": "COMPLETED", f"{array}_[1-4,6-12]": "CANCELLED"}
+
+
+def test_a_database_that_is_down_is_told_plainly(slurm, tmp_path, home):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port, settings = closed.getsockname()[1], tmp_path / "slurm.conf"
+        real = (slurm.folder / "slurm" / "slurm.conf").read_text()
+        settings.write_text(re.sub("(?<=AccountingStoragePort=).*", str(port), real))
+        sacct = wrap(tmp_path, "sacct", f'SLURM_CONF={settings} exec $real "$@"')
+        write_user_config(home, f'[commands]\nsacct = "{sacct}"')
+        said = [llview(*call).stderr for call in (["history"], ["why", "99999999"])]
+    plain = f": Slurm's accounting database (slurmdbd at 127.0.0.1:{port}) cannot be reached"
+    assert all(one.endswith(f"{plain}: Connection refused. Try again later.\n") for one in said)
+
+
+def test_an_account_that_has_only_the_end_so_far_keeps_the_jobs_name(slurm, tmp_path, home):
+    job = slurm.submit("-J", "brief", script="exit 4", user=None)
+    accounted(slurm, job)
+    # For up to five seconds after a short job, sacct prints it so.
+    early = "sed 's/brief/allocation/; s/\\x1fbatch\\x1f/\\x1f\\x1f/'"
+    sacct = wrap(tmp_path, "sacct", f'$real "$@" | {early}')
+    write_user_config(home, f'[commands]\nsacct = "{sacct}"')
+    row = history()[job]
+    assert (row["name"], row["exit_code"], row["cpu_time_seconds"] is None) == ("brief", 4, False)
 
 
 def test_runs_of_a_requeued_job_stay_apart(slurm):
@@ -176,6 +246,9 @@ def test_under_a_sites_limit_wait_does_not_report_the_run_before(slurm, tmp_path
     job = slurm.submit(script='[ "$SLURM_RESTART_COUNT" ]', user=None)
     slurm.wait_for_state(job, "FAILED")
     assert llview("wait", job).returncode == 3
+    # Slurm kills a job that starts again within the second in which it ended.
+    ((ended,),) = table(slurm, "squeue", "-t", "all", "-j", job, "-o", "%e")
+    wait_for(lambda: time.time() > datetime.fromisoformat(ended).timestamp() + 1)
     slurm.run("scontrol", "requeue", job)
     slurm.run("scontrol", "update", f"job={job}", "StartTime=now")
     assert llview("wait", job).returncode == 0

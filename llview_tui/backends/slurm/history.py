@@ -25,7 +25,8 @@ class SlurmHistory(Accounting):
         backend = self._backend
         argv = [*sacct.new_command(), f"--user={backend.user}", f"--state={_ENDINGS}"]
         argv += [f"--starttime={_time(since)}", f"--endtime={_time(until) if until else 'now'}"]
-        answer = await backend.commands.ask_now(argv, backend.env | _ZONE)
+        with sacct.plain_outage():
+            answer = await backend.commands.ask_now(argv, backend.env | _ZONE)
         return parsed("sacct", lambda: sacct.parse(answer.output))
 
     async def runs(self, families: Sequence[str], since: float) -> list[Job]:
@@ -34,7 +35,8 @@ class SlurmHistory(Accounting):
             return []
         argv = [*sacct.new_command(), "--allusers", f"--jobs={numbers}"]
         argv.append(f"--starttime={_time(since)}")
-        answer = await self._backend.ask(f"accounts of {numbers}", argv, **_ZONE)
+        with sacct.plain_outage():
+            answer = await self._backend.ask(f"accounts of {numbers}", argv, **_ZONE)
         return parsed("sacct", lambda: sacct.parse(answer.output))
 
 

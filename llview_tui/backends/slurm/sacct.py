@@ -4,6 +4,7 @@ A name can hold any byte, so fields are parted by a random mark, which the heade
 The first and last fields are numbers, so the newline between them is the one that ends a record.
 """
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -12,10 +13,13 @@ from typing import NamedTuple
 
 from llview_tui.backends.slurm import values
 from llview_tui.backends.slurm.jobs import Profile, make_job
+from llview_tui.base.errors import SchedulerError
 from llview_tui.base.pacing import paced
 from llview_tui.base.text import decode, one_line
 from llview_tui.base.units import parse_duration
+from llview_tui.model.address import with_tasks
 from llview_tui.model.elements import Job, JobDetail, Usage
+from llview_tui.model.idset import IdSet
 from llview_tui.model.outcome import OUT_OF_MEMORY, as_vanished
 from llview_tui.model.status import FINISHED
 
@@ -49,6 +53,8 @@ class _Record(NamedTuple):
 
 _HEADER = re.compile(r"^JobIDRaw(\x1f\w+?\x1f)JobID\1.*\n", re.MULTILINE)
 _PEAK = re.compile(r"(?:^|,)mem=([0-9.]{1,20})([KMGTP]?)(?:,|$)")
+_NO_DATABASE = re.compile("persist_conn|PersistInit|Problem talking to the database")
+_DATABASE_HOST = re.compile(r"connection to (?:host:)?(\S+:[0-9]+)")
 #: These last as long as the job, and their peaks may come at any time.
 _WHOLE_JOB_STEPS = ("batch", "extern", "interactive")
 
@@ -57,6 +63,25 @@ def new_command() -> list[str]:
     mark = f"\x1f{os.urandom(4).hex()}\x1f"
     columns = f"--format={','.join(_Record._fields)}"
     return ["sacct", "--parsable2", "--duplicates", "--noconvert", f"--delimiter={mark}", columns]
+
+
+@contextlib.contextmanager
+def plain_outage() -> Iterator[None]:
+    """Around a call. sacct tells of a slurmdbd that is down in three lines of its internals."""
+    try:
+        yield
+    except SchedulerError as error:
+        if not _NO_DATABASE.search(error.cause):
+            raise
+        host = _DATABASE_HOST.search(error.cause)
+        where = f" at {host[1]}" if host else ""
+        # Each line ends in the system's words for the cause. The last lines may be cut off.
+        line = next(one for one in error.cause.split("; ") if _NO_DATABASE.search(one))
+        raise SchedulerError(
+            f"Slurm's accounting database (slurmdbd{where}) cannot be reached: "
+            + line.rpartition(": ")[2],
+            "Try again later.",
+        ) from None
 
 
 def parse(output: bytes) -> list[Job]:
@@ -71,12 +96,30 @@ def parse(output: bytes) -> list[Job]:
             runs.append((record, []))
         elif runs and runs[-1][0].JobIDRaw == number:
             runs[-1][1].append(record)
-    jobs = (_job(record, steps) for record, steps in paced(runs))
+    jobs = _apart([_job(record, steps) for record, steps in paced(runs)])
     return [
         job if job.ended else replace(as_vanished(job), exit_code=None, detail=None)
         for job in jobs
         if job.ended or job.started
     ]
+
+
+def _apart(jobs: Sequence[Job]) -> Iterator[Job]:
+    """A range of waiting tasks is brought up to date late, or never once it is cancelled.
+
+    So it may still name tasks that have records of their own.
+    """
+    alone: dict[tuple[str, int | None], list[int]] = {}
+    for job in paced(jobs, 1000):
+        if job.array and job.tasks == 1:
+            alone.setdefault((job.family, job.submitted), []).extend(job.array.tasks)
+    for job in paced(jobs, 1000):
+        if not job.array or job.tasks == 1:
+            yield job
+        elif rest := with_tasks(
+            job, job.array.tasks - IdSet(alone.get((job.family, job.submitted), ()))
+        ):
+            yield rest
 
 
 def _records(text: str) -> Iterator[_Record]:

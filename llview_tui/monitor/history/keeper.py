@@ -15,6 +15,7 @@ from llview_tui.backends.source import Cluster, Source
 from llview_tui.base.database import Database
 from llview_tui.base.errors import LlviewError, SchedulerError, TransportError
 from llview_tui.base.paths import state_folder
+from llview_tui.base.text import plural
 from llview_tui.model.elements import Job, JobDetail
 from llview_tui.model.outcome import as_vanished
 from llview_tui.monitor.history.schema import MIGRATIONS
@@ -127,16 +128,25 @@ class Keeper:
         asked = await self.with_store(Store.asked)
         first, last = asked if asked and oldest < asked[1] <= now else (now, None)
         wanted = max(oldest, now - FIRST_DAYS * _DAY if since is None else since)
-        windows = list(_windows(first, min(first, wanted)))
+        windows = []
         if last and now - last > max(limits.min_interval_seconds, _LEAST_GAP_SECONDS):
-            windows[:0] = _windows(last - _OVERLAP_SECONDS, now)
+            windows = list(_windows(last - _OVERLAP_SECONDS, now))
         for start, end in windows:
             await self._ask_window(start, end, open_ended=end == now)
+        for start, end in _windows(first, min(first, wanted)):
+            # What ended earlier would be pruned at once.
+            if end < now and end <= (await self._full_since() or 0):
+                break
+            await self._ask_window(start, end, open_ended=end == now)
+            windows.append((start, end))
         if windows:
             late = await self.with_store(
                 lambda store: store.unaccounted_families(now - 2 * _DAY, MOST_IDS)
             )
             await self.account_for(late)
+
+    async def _full_since(self) -> float | None:
+        return await self.with_store(lambda store: store.full_since(self._cluster.config.history))
 
     async def _ask_window(self, start: float, end: float, open_ended: bool) -> None:
         await self._take(await self._accounting.ended(start, None if open_ended else end))
@@ -144,7 +154,7 @@ class Keeper:
 
     async def _take(self, runs: Sequence[Job]) -> list[Job]:
         def work(store: Store) -> list[Job]:
-            taken = [_with_first_end(job, store.run(job.run)) for job in runs]
+            taken = [_merged(job, store.run(job.run)) for job in runs]
             own = [job for job in taken if job.user == self._user and job.finished]
             store.save(own, time.time())
             # A range of waiting tasks that vanished is now known task by task.
@@ -172,6 +182,9 @@ class Keeper:
         retention = self._cluster.config.history
         if since and since < time.time() - retention.keep_days * _DAY:
             remarks.append(f"The history keeps {retention.keep_days:g} days; see keep_days.")
+        if (full := await self._full_since()) and since and since < full:
+            most = plural(int(retention.keep_jobs), "job")
+            remarks.append(f"The history keeps {most}; see keep_jobs.")
         await self.prune()
         jobs = await self.with_store(lambda store: store.ended(since, until))
         remarks += map(str, filter(None, [database().problem]))
@@ -213,9 +226,21 @@ def _windows(start: float, end: float) -> Iterator[tuple[float, float]]:
         start = step
 
 
-def _with_first_end(accounted: Job, known: Job | None) -> Job:
+def _merged(accounted: Job, known: Job | None) -> Job:
+    return _with_first_end(_with_request(accounted, known), known) if known else accounted
+
+
+def _with_request(accounted: Job, known: Job) -> Job:
+    """A short job's end can reach the accounting seconds before its name, queue and task do."""
+    if accounted.queues or not known.queues:
+        return accounted
+    asked = ("id", "serial", "name", "account", "queues", "qos", "time_limit_seconds")
+    return replace(accounted, **{one: getattr(known, one) for one in (*asked, "array", "het_id")})
+
+
+def _with_first_end(accounted: Job, known: Job) -> Job:
     """Requeueing a job that has ended rewrites its account, as if it had run until then."""
-    if not (known and known.finished and accounted.usage and accounted.state == "REQUEUED"):
+    if not (known.finished and accounted.usage and accounted.state == "REQUEUED"):
         return accounted
     usage = accounted.usage._replace(elapsed_seconds=known.elapsed(0))
     return replace(known, detail=JobDetail(usage=usage))

@@ -8,6 +8,7 @@ from typing import Any
 
 from llview_tui.base.config import Retention
 from llview_tui.base.pacing import paced
+from llview_tui.model.address import with_tasks
 from llview_tui.model.elements import Job, JobFiles
 from llview_tui.model.idset import IdSet
 from llview_tui.monitor.history.rows import COLUMNS, to_job, to_row
@@ -71,11 +72,11 @@ class Store:
 
     def family(self, family: str) -> list[Job]:
         """Its runs that are over."""
-        return self._jobs(f"family = ? AND NOT {_UNFINISHED}", family)
+        return self._apart(self._jobs(f"family = ? AND NOT {_UNFINISHED}", family))
 
     def ended(self, since: float | None, until: float | None) -> list[Job]:
         period = (since or 0, until or math.inf)
-        return self._jobs(f"NOT {_UNFINISHED} AND {_WHEN} BETWEEN ? AND ?", *period)
+        return self._apart(self._jobs(f"NOT {_UNFINISHED} AND {_WHEN} BETWEEN ? AND ?", *period))
 
     def unaccounted_families(self, since: float, most: int) -> list[str]:
         query = f"SELECT DISTINCT family FROM jobs WHERE cluster = ? AND NOT {_UNFINISHED}"
@@ -133,24 +134,42 @@ class Store:
             and not (job.array and job.array.tasks - tasks)
         }
 
+    def full_since(self, retention: Retention) -> float | None:
+        """The time before which `keep_jobs` leaves no room. None while there is room."""
+        query = f"SELECT {_WHEN} FROM jobs WHERE cluster = ? AND NOT {_UNFINISHED}"
+        last = int(retention.keep_jobs) - 1
+        row = self._run(f"{query} ORDER BY 1 DESC LIMIT 1 OFFSET ?", last).fetchone()
+        return row[0] if row else None
+
     def prune(self, retention: Retention, now: float) -> None:
         over = f"FROM jobs WHERE cluster = ? AND NOT {_UNFINISHED}"
-        surplus = f"SELECT {_WHEN} {over} ORDER BY 1 DESC LIMIT 1 OFFSET ?"
-        row = self._run(surplus, int(retention.keep_jobs) - 1).fetchone()
         expired = now - retention.keep_days * 86400
-        oldest = max(expired, row[0] - 1 if row else 0)
-        if self._run(f"DELETE {over} AND {_WHEN} <= ?", oldest).rowcount:
+        oldest = max(expired, self.full_since(retention) or 0)
+        if self._run(f"DELETE {over} AND {_WHEN} < ?", oldest).rowcount:
             self._run(
                 "DELETE FROM files WHERE cluster = ?1 "
                 "AND family NOT IN (SELECT family FROM jobs WHERE cluster = ?1)"
             )
         self._run("DELETE FROM reruns WHERE cluster = ? AND made < ?", expired)
-        # With a longer retention, what has expired can be asked for again.
+        # Once either limit is raised, what it has cut off can be asked for again.
         self._run(
             "UPDATE clusters SET asked_from = min(?2, asked_until) "
             "WHERE cluster = ?1 AND asked_from < ?2",
-            expired,
+            oldest,
         )
+
+    def _apart(self, jobs: list[Job]) -> list[Job]:
+        """A task that has left a range may have ended at another time, or not yet."""
+        query = "SELECT tasks FROM jobs WHERE cluster = ? AND family = ? AND submitted = ? "
+        query += "AND tasks GLOB '[0-9]*' AND tasks NOT GLOB '*[^0-9]*'"
+
+        def own_tasks(job: Job) -> Job | None:
+            rows = self._run(query, job.family, job.submitted)
+            alone = IdSet(int(task) for (task,) in rows)
+            return with_tasks(job, job.array.tasks - alone) if job.array else job
+
+        parts = (own_tasks(job) if job.tasks > 1 else job for job in paced(jobs, 1000))
+        return list(filter(None, parts))
 
     def _jobs(self, condition: str, *values: object) -> list[Job]:
         query = f"SELECT * FROM jobs WHERE cluster = ? AND {condition} ORDER BY serial, submitted"

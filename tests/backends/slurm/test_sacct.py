@@ -85,6 +85,18 @@ def test_a_requeued_run_has_ended_and_one_without_an_end_is_unknown():
     )
 
 
+def test_a_stale_range_loses_the_tasks_that_have_records_of_their_own():
+    never_ran = {"Start": "None", "NodeList": "None assigned"}
+    jobs = parse(
+        line("31", JobID="26_5"),
+        line("32", JobID="26_6", State="PENDING", End="Unknown", **never_ran),
+        line("26", JobID="26_[1-12]", State="CANCELLED", **never_ran),
+        # An earlier array that had the same id.
+        line("33", JobID="26_7", Submit="100"),
+    )
+    assert [job.id for job in jobs] == ["26_5", "26_[1-4,7-12]", "26_7"]
+
+
 @given(st.lists(st.text(st.characters(codec="utf-8")), max_size=4))
 def test_any_names_come_back_as_they_are(names):
     jobs = parse(*(line(str(n + 1), JobName=name) for n, name in enumerate(names)))

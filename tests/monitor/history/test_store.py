@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from hypothesis import given
@@ -62,6 +63,17 @@ def test_neither_an_old_listing_nor_a_poorer_one_overwrites_what_is_known(tmp_pa
         return [(one.status, one.usage) for one in everything(store)]
 
     assert on(tmp_path / "h", work) == [("DONE", None), ("DONE", Usage(7))]
+
+
+def test_a_range_loses_the_tasks_that_left_it_whenever_they_end(tmp_path):
+    def work(store):
+        rows = [task(9, "1-12", "EXIT", ended=900), task(9, "5", "DONE", ended=200)]
+        rows += [task(9, "6", "RUNNING"), task(8, "7", "DONE", ended=200)]
+        store.save([replace(one, submitted=100) for one in rows], 1000)
+        store.save([task(9, "8", "DONE", submitted=1, ended=2)], 1000)
+        return [[one.id for one in jobs] for jobs in (store.ended(800, None), store.family("9"))]
+
+    assert on(tmp_path / "h", work) == [["9_[1-4,7-12]"], ["9_[1-4,7-12]", "9_5", "9_8"]]
 
 
 @given(ages=st.sets(st.integers(0, 30)), days=st.integers(1, 30), most=st.integers(1, 30))
