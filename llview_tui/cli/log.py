@@ -30,7 +30,9 @@ _PRINTED_AT_ONCE = 1 << 17
 @click.argument("address", metavar="ID", type=JobId())
 @click.option("--follow", "-f", is_flag=True, help="Go on printing until the job has ended.")
 @click.option("--stderr", is_flag=True, help="Its standard error.")
-@click.option("--lines", "-n", type=click.IntRange(0), metavar="N", help="Only the last N lines.")
+@click.option(
+    "--lines", "-n", type=click.IntRange(0), metavar="N", help="Only the last N lines, or matches."
+)
 @click.option(
     "--grep", metavar="TEXT", help="Only lines with this text; a capital makes case count."
 )
@@ -66,7 +68,7 @@ def log(
                 matching=grep or "",
                 tell=lambda sentence: click.echo(visible(sentence), err=True),
             )
-            if not await _print(output) and grep:
+            if not await _print(output) and grep and lines != 0:
                 raise LlviewError(f"No line of job {job.id}'s output holds {grep!r}")
 
     try:

@@ -51,6 +51,9 @@ def test_a_file_is_printed_whole_in_part_or_by_search(slurm, ssh_lab, job_folder
         expected = subprocess.run(["grep", "-a", case, text, out], capture_output=True).stdout
         if expected:
             assert printed(job, "--grep", text) == expected
+            for count in ("0", "1", "20000"):
+                last = subprocess.check_output(["tail", "-n", count], input=expected)
+                assert printed(job, "--grep", text, "-n", count) == last
         else:
             assert "No line" in failure("log", job, "--grep", text)
 

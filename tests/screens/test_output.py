@@ -52,6 +52,8 @@ async def test_a_log_is_awaited_paged_searched_and_followed(slurm, job_folder):
         red = style_at(user, "red").color.triplet
         assert red.red > 2 * red.green
 
+        await user.press("t")
+        await until(lambda: style_at(user, "red").bgcolor.triplet.green > 200)
         await user.press("w")
         await user.misses("wide")
         await user.press("right", "right")

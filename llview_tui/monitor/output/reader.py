@@ -1,6 +1,8 @@
 """Reads a file's bytes in order, a bounded step at a time."""
 
+import sys
 import time
+from collections import deque
 
 from llview_tui.model.output import search_pattern
 from llview_tui.monitor.output.file import MB, SEAM_BYTES, LogFile, MissingFileError, RewrittenError
@@ -17,6 +19,10 @@ class Reader:
         self.offset = 0
         self.behind = True
         self._last_lines, self._matching = last_lines, matching
+        #: Of the lines that match, the last so far. They are held until the file's end is reached.
+        self._matches: deque[bytes] | None = None
+        if matching and last_lines:
+            self._last_lines, self._matches = None, deque(maxlen=min(last_lines, sys.maxsize))
         self._end: int | None = None
         self._seam = self._open_line = b""
         self._count = _SMALLEST_READ
@@ -27,15 +33,24 @@ class Reader:
             data = await self._next()
         except MissingFileError:
             # All that it will hold is new.
-            self._last_lines = None
+            self._last_lines = self._matches = None
             raise
         self.behind = self.offset < (self._end or 0)
         if follow and not self.behind:
             self._end = None
-        return data
+        return data if self._matches is None else self._last_matches(self._matches, data, follow)
 
     def rest(self) -> bytes:
         return self._select(b"\n") if self._open_line else b""
+
+    def _last_matches(self, matches: deque[bytes], data: bytes, follow: bool) -> bytes:
+        if not (self.behind or follow):
+            data += self.rest()
+        matches.extend(data.split(b"\n")[:-1])
+        if self.behind:
+            return b""
+        self._matches = None
+        return b"".join(line + b"\n" for line in matches)
 
     async def _next(self) -> bytes:
         """It reads up to the size that it first sees, however fast the file grows."""

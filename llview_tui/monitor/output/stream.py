@@ -43,7 +43,7 @@ async def stream(
     matching: str = "",
     tell: Callable[[str], object] = len,
 ) -> AsyncIterator[bytes]:
-    """All of the file, or its last lines. With `matching`, only the lines that hold that text.
+    """The file's lines, or those that hold `matching`: all, or only the last of them.
 
     With `follow` it waits for the job to start, outlasts outages, and ends when the job has.
     `tell` is given a sentence about each such wait, and about a file that starts again.

@@ -48,6 +48,8 @@ class OutputScreen(Screen[None]):
         _key("l,right", "columns(1)", "Scroll right"),
         _key("h,left", "columns(-1)", "Scroll left"),
         _key("r", "reload", "Read again now"),
+        _key("t", "everywhere('toggle_theme')", "Light or dark"),
+        _key("ctrl+z", "everywhere('suspend_process')", "Suspend to the shell"),
         _key("question_mark", "help", "List the keys"),
         _key("enter", "submit"),
         _key("escape", "back", "Stop or clear the search; go back"),
@@ -122,6 +124,10 @@ class OutputScreen(Screen[None]):
             # Only that allows another login.
             self._monitor.refresh()
         self._feed.reload()
+
+    def action_everywhere(self, action: str) -> None:
+        """The application keeps its keys from any screen above its own, as from a dialog."""
+        getattr(self.app, f"action_{action}")()
 
     def action_search(self) -> None:
         self._bar.input.value, self._bar.display = "", True
