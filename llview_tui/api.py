@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -137,9 +137,18 @@ class Cluster:
                     yield Update(told, events, problem)
 
     async def submit(
-        self, script: str, *, arguments: Sequence[str] = (), folder: str = "", **attributes: object
+        self,
+        script: str | os.PathLike[str],
+        *,
+        arguments: Sequence[str] = (),
+        folder: str | os.PathLike[str] = "",
+        modules: Sequence[str] = (),
+        environment: Mapping[str, object] | None = None,
+        **attributes: object,
     ) -> str:
-        config = pipeline.config_for(script, arguments, os.fspath(folder), **attributes)
+        config = pipeline.config_for(
+            script, arguments, os.fspath(folder), modules, environment, **attributes
+        )
         return self._changed(await pipeline.launch(self._cluster, config))
 
     async def launch(self, configuration: str | os.PathLike[str]) -> str:

@@ -108,3 +108,23 @@ async def test_an_outage_is_an_update_that_removes_nothing(slurm, home):
                     pass
         assert "did not answer" in update.problem.cause
         assert job in [one.id for one in update.snapshot.jobs.values()]
+
+
+async def test_it_submits_a_file_with_modules_and_variables(slurm, job_folder):
+    script = job_folder / "job.sh"
+    script.write_text('#!/bin/sh\necho "$1 $N"\n')
+    async with api.connect() as cluster:
+        for wrong in ({"arguments": "abc"}, {"modules": "gcc"}, {"environment": ["A=1"]}):
+            with pytest.raises(TypeError, match=next(iter(wrong))):
+                await cluster.submit("true", **wrong)
+        job_id = await cluster.submit(
+            script,
+            arguments=["a"],
+            folder=job_folder,
+            environment={"N": 4},
+            stdout=job_folder / "out",
+        )
+        assert [job.name for job in await cluster.wait(job_id)] == ["job.sh"]
+        held = await cluster.submit("true", folder=job_folder, modules=["gcc/12"], options="-H")
+    assert (job_folder / "out").read_text() == "a 4\n"
+    assert "module load gcc/12" in slurm.run("scontrol", "write", "batch_script", held, "-")

@@ -1,5 +1,6 @@
 """From a configuration to a job: check, make the folder, stage, build, submit."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -12,7 +13,7 @@ from llview_tui.base.units import format_size
 from llview_tui.launch import journal, receipts, store
 from llview_tui.launch.build import Built, build
 from llview_tui.launch.once import Once
-from llview_tui.launch.places import with_text, working_folder
+from llview_tui.launch.places import folder_problem, with_text, working_folder
 from llview_tui.launch.staging import Transferred, stage
 from llview_tui.model.job_script import setup_lines
 from llview_tui.model.launch import LaunchConfig
@@ -56,15 +57,37 @@ def silently(step: Step, text: str) -> None:
 
 
 def config_for(
-    script: str, arguments: Sequence[str] = (), folder: str = "", **values: object
+    script: str | os.PathLike[str],
+    arguments: Sequence[str] = (),
+    folder: str = "",
+    modules: Sequence[str] = (),
+    environment: Mapping[str, object] | None = None,
+    **values: object,
 ) -> LaunchConfig:
-    """From a script's text. A value is text, a whole number, a list of words, or None for none."""
+    """From a script's text or Path. A value is as `store.value_text` takes it, or None for none."""
+    if not isinstance(script, str | os.PathLike):
+        raise TypeError(f"script must be text or a Path, not {type(script).__name__}")
+    if not isinstance(environment, Mapping | None):
+        raise TypeError(f"environment must be a mapping, not {type(environment).__name__}")
     try:
         texts = {name: store.value_text(name, v) for name, v in values.items() if v is not None}
     except ValueError as error:
         raise LlviewError(str(error)) from None
-    config = LaunchConfig(commands=script, arguments=tuple(map(str, arguments)), folder=folder)
+    config = LaunchConfig(
+        commands=script if isinstance(script, str) else "",
+        script="" if isinstance(script, str) else os.fspath(script),
+        arguments=_words("arguments", arguments),
+        folder=folder,
+        modules=_words("modules", modules),
+        environment={name: str(value) for name, value in (environment or {}).items()},
+    )
     return config.with_values(texts)
+
+
+def _words(name: str, words: Sequence[object]) -> tuple[str, ...]:
+    if isinstance(words, str | bytes):
+        raise TypeError(f"{name} must be a list, such as [{words!r}]")
+    return tuple(os.fsdecode(one) if isinstance(one, bytes) else str(one) for one in words)
 
 
 def own_problems(config: LaunchConfig, remote: bool) -> dict[str, str]:
@@ -84,16 +107,21 @@ async def make_plan(
     problems = own_problems(config, bool(cluster.source.ssh))
     if not (interactive or config.commands.strip() or config.script):
         problems["commands"] = "there is nothing to run; give commands or a script"
+    if interactive and config.values.get("array"):
+        problems["array"] = "an interactive job cannot be an array"
     if problems:
         raise InvalidError(problems)
     filled = await with_text(cluster, config)
     offer = await launcher.offer()
     if problems := launcher.check(offer, filled):
         raise InvalidError(problems)
-    for remark in offer.remarks:
-        progress("check", remark)
+    folder = await working_folder(cluster, config)
+    if problem := await folder_problem(cluster, config, folder):
+        raise InvalidError({"folder": problem})
     submission = launcher.interactive(filled) if interactive else launcher.prepare(filled)
-    return Plan(config, filled, await working_folder(cluster, config), submission)
+    for remark in (*offer.remarks, *submission.warnings):
+        progress("check", remark)
+    return Plan(config, filled, folder, submission)
 
 
 async def launch(cluster: Cluster, config: LaunchConfig, progress: Progress = silently) -> str:

@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 import stat
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from llview_tui.base.errors import InputError
 from llview_tui.base.text import decode, decode_file, natural_key, one_line
 from llview_tui.launch.store import local_folder
 from llview_tui.model.job_script import FIND_MODULE
-from llview_tui.model.launch import LaunchConfig
+from llview_tui.model.launch import LaunchConfig, unexpanded
 
 #: No scheduler takes a longer script as it comes.
 _MOST_BYTES = 4 << 20
@@ -33,6 +34,20 @@ async def working_folder(cluster: Cluster, config: LaunchConfig) -> str:
     home = await _home(cluster)
     start = home if cluster.source.ssh else str(local_folder(config))
     return _joined(start, config.folder, home)
+
+
+async def folder_problem(cluster: Cluster, config: LaunchConfig, folder: str) -> str:
+    """One that is named like `$SCRATCH` or `~bob` may be used, but is never made."""
+    parts = folder.split("/")
+    # A tilde means something only at the start of what was typed.
+    typed = config.folder.partition("/")[0]
+    for at, part in reversed(list(enumerate(parts, 1))):
+        if found := unexpanded(part if part == typed else f"/{part}"):
+            argv = ["/bin/sh", "-c", '[ -d "$1" ]', "sh", "/".join(parts[:at])]
+            if (await cluster.transport.run(Command(argv))).exit_code:
+                return f"{found[0]} is not expanded; write the path out, or start it with ~/"
+            break
+    return ""
 
 
 async def _home(cluster: Cluster) -> str:
@@ -57,9 +72,16 @@ async def with_text(cluster: Cluster, config: LaunchConfig) -> LaunchConfig:
 
 def with_stream_read(config: LaunchConfig) -> LaunchConfig:
     """A script that comes from a pipe can be read only once, so it becomes the commands. Blocks."""
-    if config.script and not config.commands.strip() and is_stream(_file(config)):
-        return replace(_filled(config, _read_here(config, streams=True) or b""), script="")
-    return config
+    if not config.script or config.commands.strip():
+        return config
+    if config.script == "-":
+        config = replace(config, script="Standard input")
+        data = sys.stdin.buffer.read(_MOST_BYTES + 1) if sys.stdin else b""
+    elif is_stream(_file(config)):
+        data = _read_here(config, streams=True) or b""
+    else:
+        return config
+    return replace(_filled(config, data), script="")
 
 
 def _filled(config: LaunchConfig, data: bytes) -> LaunchConfig:
@@ -76,8 +98,11 @@ def _filled(config: LaunchConfig, data: bytes) -> LaunchConfig:
 def _as_text(data: bytes) -> str:
     """Bytes that are not UTF-8 stay as they are: they may be in a file's name."""
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return decode_file(data)
-    return os.fsdecode(data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
+        text = decode_file(data)
+    else:
+        text = os.fsdecode(data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
+    # With carriage returns alone, the whole script would be its #! line. Elsewhere they are data.
+    return text if "\n" in text.rstrip() else text.replace("\r", "\n")
 
 
 def _file(config: LaunchConfig) -> Path:

@@ -12,6 +12,9 @@ from llview_tui.model.elements import Job
 from llview_tui.model.idset import IdSet
 from llview_tui.model.launch import LaunchConfig
 
+#: The parts of a recalled configuration whose doubts are only to be told.
+NOTES = ("script", "environment")
+
 
 async def recall(cluster: Cluster, job: Job) -> Recalled:
     """The configuration that launched it, or else one made from what the scheduler keeps."""
@@ -26,14 +29,36 @@ async def recall(cluster: Cluster, job: Job) -> Recalled:
     except InputError:
         config = replace(config, script="", commands=entry.text)
         return Recalled(config.with_values({"name": entry.job_name}), {})
-    edited = f"{config.script} has changed since job {job.family}, and is taken as it is now"
-    return Recalled(config, {"script": edited} if config.script and text != entry.text else {})
+    notes = {}
+    if config.script and text != entry.text:
+        notes["script"] = (
+            f"{config.script} has changed since job {job.family}, and is taken as it is now"
+        )
+    if as_whole_array(launcher, config) != config:
+        notes["environment"] = (
+            f"Job {job.family} was part of a larger array, which its variables describe"
+        )
+    return Recalled(config, notes)
 
 
-def with_tasks(config: LaunchConfig, tasks: IdSet, array: str) -> LaunchConfig:
-    """`array` is what was asked for before, whose limit on tasks at a time is kept."""
+def with_tasks(launcher: Launcher, config: LaunchConfig, tasks: IdSet, array: str) -> LaunchConfig:
+    """`array` is what was asked for before, whose limit on tasks at a time is kept.
+
+    Scripts split their work by the array's size, so the tasks are told of that array still.
+    """
     _, mark, throttle = array.partition("%")
+    whole = launcher.array_variables(array)
+    if whole != launcher.array_variables(str(tasks)):
+        # A part of a part already has those of the first array.
+        config = replace(config, environment={**whole, **config.environment})
     return config.with_values({"array": f"{tasks}{mark}{throttle}"})
+
+
+def as_whole_array(launcher: Launcher, config: LaunchConfig) -> LaunchConfig:
+    """Without the variables that `with_tasks` gave it."""
+    names = launcher.array_variables("0")
+    kept = {name: text for name, text in config.environment.items() if name not in names}
+    return replace(config, environment=kept)
 
 
 async def resubmit(cluster: Cluster, job: Job, tasks: IdSet | None = None) -> str:
@@ -54,7 +79,7 @@ async def resubmit(cluster: Cluster, job: Job, tasks: IdSet | None = None) -> st
             raise LlviewError(". ".join(doubts.values()), remedy)
     config = config.with_values({"dependency": ""})
     if tasks is not None:
-        config = with_tasks(config, tasks, config.values.get("array", ""))
+        config = with_tasks(launcher, config, tasks, config.values.get("array", ""))
     plan = await make_plan(cluster, replace(config, stage=(), build=""))
     return await carry_out(
         cluster, replace(plan, folder=entry.folder) if entry else plan, remembered=config

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -45,7 +46,7 @@ def saved_names() -> list[str]:
 
 
 def saved_file(name: str) -> Path:
-    if not _NAME.fullmatch(name) or name.endswith((".toml", " ")):
+    if not _NAME.fullmatch(name) or name.lower().endswith((".toml", " ")):
         raise ConfigError(
             f"{name!r} cannot be the name of a configuration",
             "Use letters, digits, spaces and . - _, without .toml.",
@@ -55,7 +56,7 @@ def saved_file(name: str) -> Path:
 
 def load(name: str | os.PathLike[str]) -> LaunchConfig:
     """A saved one; or a project's file, if it is a Path, has a slash or ends in .toml."""
-    if not isinstance(name, str) or "/" in name or name.endswith(".toml"):
+    if not isinstance(name, str) or "/" in name or name.lower().endswith(".toml"):
         file = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (never raises)
         config = _read(file)
         base = file.parent / os.path.expanduser(config.local_folder)  # noqa: PTH111
@@ -73,11 +74,23 @@ def _read(file: Path) -> LaunchConfig:
             data = stream.read(_MOST_BYTES + 1)
         if len(data) > _MOST_BYTES:
             raise ValueError("it is larger than 4 MiB, so it is not a configuration")
-        return from_table(tomllib.loads(decode_file(data)))
+        return from_table(_parsed(decode_file(data)))
     except OSError as error:
         raise ConfigError(f"Cannot read {file}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{file}: {error}") from None
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"at line ([0-9]+), column ([0-9]+)", str(error))
+        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+        if found.isascii():
+            raise
+        # Pasted from a page, it may look just like a space or a quote.
+        raise ValueError(f"{error}: there is a {unicodedata.name(found, ascii(found))}") from None
 
 
 def as_saved(config: LaunchConfig, name: str) -> LaunchConfig:
@@ -136,6 +149,8 @@ def to_table(config: LaunchConfig) -> dict[str, Any]:
 def from_table(table: Mapping[str, Any]) -> LaunchConfig:
     """A ValueError names the key that is wrong."""
     version = table.get("format")
+    if version == str(FORMAT):
+        raise ValueError("write format = 1 without quotes")
     if type(version) is not int or version != FORMAT:
         later = type(version) is int and version > FORMAT
         raise ValueError("it is for a later llview-tui" if later else "start it with format = 1")
@@ -173,13 +188,15 @@ def _section(key: str, table: Mapping[str, Any]) -> dict[str, str]:
 
 
 def value_text(name: str, value: object) -> str:
-    """An attribute's value as it would be typed, from text, a whole number or a list of words."""
+    """An attribute's value as it would be typed, from text, a whole number, a Path or a list."""
     if isinstance(value, list | tuple):
         return shlex.join(_text(name, one) for one in value)
     return _text(name, value)
 
 
 def _text(name: str, value: object) -> str:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
     if not isinstance(value, str) and type(value) is not int:
         raise ValueError(f"{name} must be text in quotes or a whole number, not {value}")
     return str(value)

@@ -25,6 +25,9 @@ class JobScript:
 
     @classmethod
     def parse(cls, text: str) -> "JobScript":
+        # Or a pasted Python script with a blank first line would be run by bash.
+        if text.lstrip().startswith("#!"):
+            text = text.lstrip()
         lines = text.split("\n")
         shebang = lines.pop(0) if text.startswith("#!") else _BASH
         commands = (at for at, line in enumerate(lines) if line.strip()[:1] not in ("", "#"))

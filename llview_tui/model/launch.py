@@ -116,6 +116,11 @@ def split_words(text: str) -> tuple[str, ...]:
         raise ValueError("a quote is not closed, or a backslash ends the line") from None
 
 
+def unexpanded(path: str) -> re.Match[str] | None:
+    """The first `~` or `$NAME` that a shell would have replaced."""
+    return re.search(r"^~[^/]*|\$[A-Za-z_]\w*|\$\{[^/}]*\}?", path)
+
+
 def _kind(
     name: str, parse: Callable[[str], object], format: Callable[..., str] = str
 ) -> AttributeType:

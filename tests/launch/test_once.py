@@ -1,5 +1,6 @@
 import asyncio
 import os
+import signal
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -251,3 +252,50 @@ async def test_old_receipts_are_pruned(slurm, config, home):
         job = await launch(cluster, config)
     assert [file.read_text() for file in old.parent.glob("*/*")] == [f"0\n{job}"]
     assert not old.exists()
+
+
+@pytest.mark.parametrize(
+    ("directive", "words"),
+    [
+        ("--bogus", "unrecognized option '--bogus'"),
+        ("--bogus='Broken pipe'", "unrecognized option"),
+        ("--time=abc", "Invalid --time specification"),
+        ("-Z", "invalid option"),
+        ("--export", "requires an argument"),
+        ("-o # later", "requires an argument"),
+        ("--begin=never", "Invalid --begin specification"),
+        ("word", "Invalid directive"),
+    ],
+)
+async def test_a_mistyped_option_is_a_refusal(slurm, config, home, directive, words):
+    async with cluster_of() as cluster:
+        with pytest.raises(RefusedError, match=words):
+            await launch(cluster, replace(config, commands=f"#SBATCH {directive}\ntrue"))
+    assert not list(home.rglob("pending/*")) and not queued(slurm)
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "echo Connection to ctl closed by remote host.; exit 255",
+        "echo sbatch: error: x; kill -9 $$",
+    ],
+)
+async def test_an_sbatch_that_dies_is_no_refusal(slurm, job_folder, config, end):
+    settings = with_sbatch(job_folder, f'$real "$@" >/dev/null; {end}')
+    async with cluster_of(settings=settings) as cluster:
+        assert [await launch(cluster, config)] == queued(slurm)
+
+
+async def test_ctrl_c_says_that_there_may_be_a_job(slurm, job_folder, home):
+    (home / "job.sh").write_text(f"#!/bin/sh\n#SBATCH -H\n: {job_folder}\n")
+    wrap(job_folder, "sbatch", gated(job_folder))
+    env = os.environ | {"PATH": f"{job_folder}:{os.environ['PATH']}"}
+    argv = ["env", "--default-signal=INT", PROGRAM, "submit", "job.sh"]
+    with subprocess.Popen(argv, cwd=home, env=env, stderr=subprocess.PIPE, text=True) as first:
+        await until((job_folder / "begun").exists)
+        first.send_signal(signal.SIGINT)
+        said = first.communicate(timeout=30)[1]
+    assert "may have been submitted" in said and "same command again" in said
+    (job_folder / "go").touch()
+    assert subprocess.check_output(argv, cwd=home, env=env, text=True).split() == queued(slurm)

@@ -7,6 +7,7 @@ from llview_tui.base.errors import LlviewError
 from llview_tui.launch.pipeline import config_for, launch
 from llview_tui.launch.resubmit import recall, resubmit
 from llview_tui.model.idset import IdSet
+from tests.support.command import llview
 from tests.support.launching import AWKWARD, HELD, asked, cluster_of, ended, route, script_of
 from tests.support.slurm import wrap
 from tests.support.waiting import until
@@ -72,10 +73,14 @@ async def test_a_job_from_plain_sbatch_is_recalled(slurm, ssh_lab, job_folder, f
         ):
             # Later releases keep the arguments only in the accounting.
             config, doubts = await recall(cluster, job)
-            assert list(doubts) == ["arguments"]
+            assert list(doubts) == ["arguments", "options"]
             new = await launch(
                 cluster, replace(config, arguments=("one",)).with_values({"array": "2"})
             )
+        elif forgotten_by == "sacct":
+            config, doubts = await recall(cluster, job)
+            assert list(doubts) == ["options"]
+            new = await launch(cluster, config.with_values({"array": "2"}))
         else:
             new = await resubmit(cluster, job, IdSet([2]))
     assert await ended(slurm, new) == ["COMPLETED"]
@@ -88,6 +93,7 @@ async def test_ours_is_whole_in_the_schedulers_copy(slurm, job_folder, home):
     async with cluster_of() as cluster:
         old = await launch(cluster, config)
         shutil.rmtree(home / ".local")
+        await until(lambda: accounted(slurm, old))
         new = await resubmit(cluster, await row(cluster, old))
     assert asked(slurm, new, *REQUEST) == asked(slurm, old, *REQUEST)
     assert (
@@ -100,6 +106,7 @@ async def test_what_sbatch_was_handed_is_recalled_too(slurm, job_folder, home):
     async with cluster_of() as cluster:
         old = await launch(cluster, replace(config, environment={"A": "b c"}))
         shutil.rmtree(home / ".local")
+        await until(lambda: accounted(slurm, old))
         again, doubts = await recall(cluster, await row(cluster, old))
     assert (list(again.arguments), again.environment, doubts) == (AWKWARD, {"A": "b c"}, {})
     assert again.commands == config.commands
@@ -129,3 +136,52 @@ async def test_what_is_lost_or_unsure_is_refused(slurm, job_folder):
     async with cluster_of(settings=forgetful(job_folder, "squeue", "sacct")) as cluster:
         with pytest.raises(LlviewError, match="is lost"):
             await resubmit(cluster, job)
+
+
+async def test_a_command_line_that_is_not_on_record_is_a_doubt(slurm, job_folder):
+    old = slurm.submit("-H", "--exclusive", user=None)
+    async with cluster_of(settings=forgetful(job_folder, "sacct")) as cluster:
+        job = await row(cluster, old)
+        if "SubmitLine=" in slurm.run("scontrol", "show", "job", old):
+            assert "--exclusive" in (await recall(cluster, job)).config.values["options"]
+        else:
+            with pytest.raises(LlviewError, match="options from it may be missing"):
+                await resubmit(cluster, job)
+
+
+SHAPE = "echo " + " ".join(f"$SLURM_ARRAY_TASK_{one}" for one in ("COUNT", "MIN", "MAX", "STEP"))
+
+
+@pytest.mark.parametrize(
+    ("array", "script"),
+    [
+        ("0-7:3%2", f"#!/bin/sh\nsrun sh -c '{SHAPE}'\n"),
+        ("1,3,5", f"#!/usr/bin/python3\nimport os\nos.system('{SHAPE}')\n"),
+        ("1,3-9:4", f"#!/bin/sh\n{SHAPE}\n"),
+    ],
+    ids=["srun", "python", "mixed"],
+)
+async def test_tasks_that_run_again_see_the_whole_array(slurm, job_folder, array, script):
+    (job_folder / "job.sh").write_text(script)
+    options = ("-D", job_folder, "-a", array, "-o", "%A-%a", job_folder / "job.sh")
+    jobs = [slurm.run("sbatch", "--parsable", *options).strip()]
+    await until(lambda: accounted(slurm, jobs[0]))
+    async with cluster_of() as cluster:
+        for _ in range(2):
+            jobs.append(await resubmit(cluster, await row(cluster, jobs[-1]), IdSet([3])))
+    for job in jobs:
+        await ended(slurm, job)
+    first, *others = [(job_folder / f"{job}-3").read_text() for job in jobs]
+    assert first.startswith("3 ") and others == [first, first]
+    assert "TASK_COUNT=3" in llview("resubmit", f"{jobs[0]}_3", "--dry-run").stdout
+    assert "part of a larger array" in llview("resubmit", jobs[1], "--dry-run").stderr
+    assert "TASK_COUNT=" not in llview("resubmit", jobs[1], "--array=1-9", "--dry-run").stdout
+
+
+async def test_the_record_of_a_new_job_is_waited_for(slurm, job_folder):
+    late = f'[ -e {job_folder}/asked ] && exec $real "$@"; touch {job_folder}/asked'
+    commands = {"sacct": str(wrap(job_folder, "sacct", late))}
+    async with cluster_of(settings=({"commands": commands},)) as cluster:
+        job = await row(cluster, slurm.submit("-H", "--exclusive", user=None))
+        config, doubts = await recall(cluster, job)
+    assert ("--exclusive" in config.values["options"], doubts) == (True, {})

@@ -66,3 +66,18 @@ def test_a_mistake_is_named(tmp_path, text, complaint):
     (tmp_path / "a.toml").write_text(text)
     with pytest.raises(ConfigError, match=rf"a\.toml: .*({complaint})"):
         store.load(tmp_path / "a.toml")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('format = "1"', "without quotes"),
+        ("format =\xa01", "line 1.*NO-BREAK SPACE"),
+        ("format = 1\ncommands = \u201cmake\u201d", "line 2.*LEFT DOUBLE QUOTATION MARK"),
+    ],
+)
+def test_what_only_looks_right_is_named(tmp_path, monkeypatch, text, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "RUN.TOML").write_text(text)
+    with pytest.raises(ConfigError, match=cause):
+        store.load("RUN.TOML")

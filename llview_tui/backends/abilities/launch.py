@@ -35,6 +35,8 @@ class Submission:
     name: str = ""
     #: Where the job will work, if not in that folder: absolute, or from there.
     start: str = ""
+    #: A sentence for each part that will hardly do what the user means.
+    warnings: Sequence[str] = ()
 
 
 class Accepted(NamedTuple):
@@ -76,6 +78,10 @@ class Launcher(Ability):
     @abstractmethod
     def prepare(self, config: LaunchConfig) -> Submission:
         """Values that cannot be read are left out, so that a preview can always be made."""
+
+    @abstractmethod
+    def array_variables(self, array: str) -> dict[str, str]:
+        """Those that tell each task of the whole array. Empty if `array` cannot be read."""
 
     @abstractmethod
     def accepted(self, exit_code: int, output: str) -> Accepted:

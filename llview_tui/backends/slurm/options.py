@@ -131,6 +131,13 @@ def of_line(line: str) -> list[Option] | None:
         return None
 
 
+def may_lack_value(line: str) -> bool:
+    """sbatch would take the first word of the next directive for it."""
+    if (found := of_line(line)) is None:
+        return bool(re.search(r"\s--?[\w-]+\s*(?:#.*)?$", line))
+    return bool(found) and found[-1].value is None and found[-1].name not in _FLAGS
+
+
 def first_component(head: Sequence[str]) -> Sequence[str]:
     """A script's opening comments, up to where a heterogeneous job's second component starts."""
     ends = (at for at, line in enumerate(head) if DIRECTIVE.match(line) and SEPARATOR.search(line))

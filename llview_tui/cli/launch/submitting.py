@@ -22,6 +22,11 @@ from llview_tui.launch.places import with_stream_read, with_text
 from llview_tui.model.address import Address
 from llview_tui.model.launch import LaunchConfig
 
+_INTERRUPTED = (
+    "\nThe job may have been submitted. `llview-tui jobs` shows it if so. It is also safe to run "
+    "the same command again: that first finds out, and never makes a second job."
+)
+
 
 def _tell(step: pipeline.Step, text: str) -> None:
     if text:
@@ -40,7 +45,7 @@ async def _launch(
         _save(config, overwrite=changes.save == read_from)
     try:
         if not changes.interactive:
-            click.echo(await pipeline.carry_out(cluster, plan, _tell))
+            click.echo(await _carry_out(cluster, plan))
             return 0
         await pipeline.get_ready(cluster, plan, _tell)
     except pipeline.BuildError as error:
@@ -48,6 +53,22 @@ async def _launch(
         click.echo("".join(f"\n{one}" for one in errors[:20]), err=True, nl=bool(errors))
         raise
     return await running.attend(cluster, plan.submission, plan.folder)
+
+
+async def _carry_out(cluster: Cluster, plan: pipeline.Plan) -> str:
+    last: pipeline.Step = "check"
+
+    def tell(step: pipeline.Step, text: str) -> None:
+        nonlocal last
+        last = step
+        _tell(step, text)
+
+    try:
+        return await pipeline.carry_out(cluster, plan, tell)
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        if last == "submit":
+            click.echo(_INTERRUPTED, err=True)
+        raise
 
 
 def _print_script(plan: pipeline.Plan) -> None:
@@ -75,7 +96,9 @@ def _complete_config(context: click.Context, option: click.Parameter, start: str
 
 
 @click.command()
-@click.argument("words", nargs=-1, metavar="SCRIPT [ARG]...", type=click.Path(readable=False))
+@click.argument(
+    "words", nargs=-1, metavar="SCRIPT [ARG]...", type=click.Path(readable=False, allow_dash=True)
+)
 @click.option(
     "--config",
     metavar="NAME|FILE",
@@ -86,7 +109,8 @@ def _complete_config(context: click.Context, option: click.Parameter, start: str
 def submit(words: tuple[str, ...], config: str | None, **options: Any) -> None:
     """Submit a script, and print the job's id.
 
-    SCRIPT is a file on this host, or else on the cluster. Put -- before an ARG with a leading dash.
+    SCRIPT is a file on this host, or else on the cluster; - is standard input.
+    Put -- before an ARG with a leading dash.
     """
     changes = Changes(options)
     if config is not None:
@@ -121,19 +145,22 @@ def resubmit(
         async with targets([address], options) as (target,):
             cluster = target.cluster
             config, found = await again.recall(cluster, target.jobs[0])
-            found = {
-                name: text for name, text in found.items() if name != "arguments" or not arguments
-            }
+            launcher, found = cluster.use(Launcher), dict(found)
+            if arguments:
+                found.pop("arguments", None)
             # To mend the script is the usual reason for submitting it again.
-            doubts = [text for name, text in found.items() if name != "script"]
+            doubts = [text for name, text in found.items() if name not in again.NOTES]
             if doubts and not (as_recalled or changes.dry_run):
                 remedy = "See what would be submitted with --dry-run; then add --as-recalled."
                 raise LlviewError(". ".join(doubts), remedy)
+            if "array" in changes.values:
+                config = again.as_whole_array(launcher, config)
+                found.pop("environment", None)
             terminal.warn(list(found.values()))
-            if address.tasks is not None:
-                declared = cluster.use(Launcher).declared(await with_text(cluster, config))
+            if address.tasks is not None and "array" not in changes.values:
+                declared = launcher.declared(await with_text(cluster, config))
                 array = {**declared, **config.values}.get("array", "")
-                config = again.with_tasks(config, address.tasks, array)
+                config = again.with_tasks(launcher, config, address.tasks, array)
             return await _launch(cluster, changes.apply(config, arguments), changes)
 
     sys.exit(asyncio.run(run()))

@@ -30,7 +30,8 @@ from llview_tui.backends.slurm.launch.request import (
 from llview_tui.base.text import decode, one_line
 from llview_tui.model import hostlist
 from llview_tui.model.elements import Job
-from llview_tui.model.launch import LaunchConfig, split_words
+from llview_tui.model.idset import IdSet
+from llview_tui.model.launch import LaunchConfig, split_words, unexpanded
 from llview_tui.model.launch_check import check_values
 from llview_tui.model.offer import Offer
 
@@ -43,6 +44,9 @@ _NO_ANSWER = re.compile(
     "|Message (?:send|receive)|Transport endpoint",
     re.IGNORECASE,
 )
+#: sbatch's last words about an option that it cannot read, before it has sent anything.
+_USAGE = re.compile(r'Try "\S+ --help" for more information')
+_OWN_ERROR = re.compile(r"\S*sbatch\S*: (?:error|fatal): ")
 _SUBMITS_NOTHING = {"wrap", "test-only", "help", "usage", "version"}
 _BATCH_ONLY = {
     *("array", "output", "error", "input", "open-mode", "requeue", "no-requeue", "export"),
@@ -95,7 +99,7 @@ class SlurmLauncher(Launcher):
         return replace(config, values=values_of(request.options), commands=str(request.bare()))
 
     def prepare(self, config: LaunchConfig) -> Submission:
-        request = Request(config)
+        request = self._request(config)
         arguments = [str(one) for one in request.given if not one.fits_a_directive]
         argv = [self._path("sbatch"), "--parsable", *arguments]
         env = self._changes(request)
@@ -103,7 +107,21 @@ class SlurmLauncher(Launcher):
             argv += ["/dev/stdin", *config.arguments] if config.arguments else []
             env |= config.environment
         name, start = request.value("job-name"), request.value("chdir")
-        return Submission(argv, env, request.text(directly), request.output_folders(), name, start)
+        text, folders = request.text(directly), request.output_folders()
+        return Submission(argv, env, text, folders, name, start, request.warnings())
+
+    def array_variables(self, array: str) -> dict[str, str]:
+        written = array.partition("%")[0].strip().strip("[]")
+        try:
+            ids = IdSet.parse(written)
+        except ValueError:
+            return {}
+        if not (spans := list(ids.spans())):
+            return {}
+        # Slurm takes the first step that is written, and works none out from a list.
+        step = int(found[1]) if (found := re.search(":([0-9]+)", written)) else 1
+        shape = {"COUNT": len(ids), "MIN": spans[0][0], "MAX": spans[-1][1] - 1, "STEP": step}
+        return {f"SLURM_ARRAY_TASK_{name}": str(number) for name, number in shape.items()}
 
     def accepted(self, exit_code: int, output: str) -> Accepted:
         lines = [line.strip() for line in output.splitlines() if line.strip()]
@@ -111,7 +129,7 @@ class SlurmLauncher(Launcher):
         if ids and exit_code == 0:
             return Accepted(ids[-1][1], tuple(line for line in lines if line != ids[-1][0]))
         said = one_line(output, 1000) or f"sbatch printed nothing, and exited with {exit_code}"
-        if ids or exit_code == 0 or exit_code > 128 or _NO_ANSWER.search(output):
+        if ids or not _is_refusal(exit_code, lines):
             raise InDoubtError(said)
         raise RefusedError(said)
 
@@ -150,7 +168,7 @@ class SlurmLauncher(Launcher):
         # salloc does not read sbatch's variables, which the form shows as defaults.
         first = Request(config)
         config = config.with_values({**defaults_from(self._seen(first)), **config.values})
-        request = Request(config)
+        request = self._request(config)
         script = request.bare()
         if not script.body.strip():
             script = replace(script, body='exec "${SHELL:-/bin/sh}"')
@@ -161,7 +179,9 @@ class SlurmLauncher(Launcher):
         argv += [self._path("srun"), "--interactive", "--preserve-env", "--pty"]
         rivals = (variable(name).replace("SBATCH", "SALLOC") for name in displaced(request.options))
         env = self._changes(request) | dict.fromkeys(name for name in rivals if name in self._env)
-        return Submission([*argv, *script.interpreter, "-c", script.body], env)
+        argv += [*script.interpreter, "-c", script.body]
+        once = f"--array={request.value('array')} is left out, so it runs once and with no task id"
+        return Submission(argv, env, warnings=[once] if request.value("array") else [])
 
     async def shell(self, job: Job, node: str) -> Submission:
         argv = [self._path("srun"), f"--jobid={job_number(job)}", "--overlap", "--mem=0"]
@@ -179,6 +199,9 @@ class SlurmLauncher(Launcher):
         count = sum(len(one.gpus) for one in places if node in hostlist.expand(one.nodes))
         return [f"--gpus={count}" if count else "--gres=none"]
 
+    def _request(self, config: LaunchConfig) -> Request:
+        return Request(config, self._env.get("HOME", ""))
+
     def _path(self, program: str) -> str:
         return self._backend.commands.path(program)
 
@@ -191,6 +214,17 @@ class SlurmLauncher(Launcher):
     def _seen(self, request: Request) -> dict[str, str]:
         hidden = request.hidden_variables(self._env)
         return {name: text for name, text in self._env.items() if name not in hidden}
+
+
+def _is_refusal(exit_code: int, lines: list[str]) -> bool:
+    """Whether it is sure that no job was made."""
+    last = lines[-1] if lines else ""
+    if exit_code and _USAGE.fullmatch(last):
+        return True
+    if any(map(_NO_ANSWER.search, lines)):
+        return False
+    # sbatch exits with 255 for a bad value, but so does a site's wrapper that has lost its ssh.
+    return 0 < exit_code <= 128 or (exit_code == 255 and bool(_OWN_ERROR.match(last)))
 
 
 def _for_the_script(option: options.Option) -> bool:
@@ -206,6 +240,9 @@ def _own_problems(config: LaunchConfig, request: Request) -> dict[str, str]:
     problems = {}
     if _DEPENDENCY.sub("", config.values.get("dependency", "").strip()):
         problems["dependency"] = "write such as afterok:48, afterany:48:49 or singleton"
+    for name in ("stdout", "stderr"):
+        if found := unexpanded(posixpath.dirname(config.values.get(name, "").removeprefix("~/"))):
+            problems[name] = f"{found[0]} is not expanded; write the path out, or start it with ~/"
     gpus, nodes = request.value("gpus").rpartition(":")[2], request.value("nodes").partition("-")[0]
     least = min(values.count(nodes) or 0, values.count(request.value("ntasks") or nodes) or 0)
     if 0 < (values.count(gpus) or 0) < least:

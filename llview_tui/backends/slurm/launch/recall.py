@@ -1,9 +1,11 @@
 """A job's script and request, from the controller or, once it has forgotten, the accounting."""
 
+import asyncio
 import contextlib
 import os
 import posixpath
 import re
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,6 +30,9 @@ _USES_ARGUMENTS = re.compile(r"\$\{?[1-9@*]|argv|argparse|getopts")
 _NOT_AGAIN = {"parsable", "wrap", "chdir", "verbose", "uid", "gid"}
 #: Those to which a command line adds, where it overrides any other.
 _ADDED_UP = {"mail-type"}
+#: Before each further look for a job that the controller has yet to tell the accounting of.
+_PAUSES = (1.0, 1.0, 2.0, 3.0)
+_NEW_SECONDS = 60
 
 
 class _Asked(NamedTuple):
@@ -37,6 +42,8 @@ class _Asked(NamedTuple):
     command: list[str]
     #: False if there may have been arguments that are not given.
     whole: bool = True
+    #: False if the options are worked out from what the controller holds.
+    as_typed: bool = True
 
 
 async def recall(backend: SlurmBackend, job: Job) -> Recalled:
@@ -47,6 +54,8 @@ async def recall(backend: SlurmBackend, job: Job) -> Recalled:
     if listed and not _is_called(job, listed["Name"]) and not job.het_id:
         listed = script = None  # The id has been used again.
     accounted = await _accounted(backend, job)
+    if listed and not accounted:
+        accounted = await _accounted_soon(backend, job)
     if accounted and script is None:
         script = await submitted.stored_script(backend, job.family)
     asked = _from_line(accounted, job, script) if accounted else None
@@ -86,6 +95,11 @@ async def _recalled(backend: SlurmBackend, job: Job, asked: _Asked, script: str 
         )
     elif path and not (asked.whole or arguments) and _USES_ARGUMENTS.search(script):
         doubts["arguments"] = f"Slurm does not say whether job {job.label} had arguments"
+    if not asked.as_typed:
+        doubts["options"] = (
+            f"The command line of job {job.family} is not on record, or not yet, so options "
+            f"from it{', and tasks that ended long ago,' * bool(job.array)} may be missing"
+        )
     own = {one.name for one in request.own}
     # These may have come from SBATCH_ variables, which are not recorded.
     known = {"job-name": job.name, "partition": ",".join(job.queues), "account": job.account}
@@ -180,7 +194,8 @@ async def _from_listing(backend: SlurmBackend, job: Job, row: dict[str, str]) ->
     command = row["Command"].split(" ") if values.word(row["Command"]) else []
     # Later releases may leave the arguments out of the command.
     version = (await backend.settings()).get("SLURM_VERSION", "")
-    return _Asked(row["WorkDir"], asked, command, whole=version.startswith(("21.", "22.")))
+    whole = version.startswith(("21.", "22."))
+    return _Asked(row["WorkDir"], asked, command, whole, as_typed=False)
 
 
 def _last(pattern: str, record: str) -> str:
@@ -201,6 +216,16 @@ async def _accounted(backend: SlurmBackend, job: Job) -> dict[str, str] | None:
             for row in await submitted.accounted(backend, one, fields, "--allocations"):
                 if row["User"] == job.user and _is_called(job, row["JobName"]):
                     return row
+    return None
+
+
+async def _accounted_soon(backend: SlurmBackend, job: Job) -> dict[str, str] | None:
+    new = time.time() - (job.submitted or 0) < _NEW_SECONDS
+    if new and "slurmdbd" in (await backend.settings()).get("AccountingStorageType", ""):
+        for pause in _PAUSES:
+            await asyncio.sleep(pause)
+            if row := await _accounted(backend, job):
+                return row
     return None
 
 

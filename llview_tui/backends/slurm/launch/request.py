@@ -13,7 +13,7 @@ from llview_tui.backends.slurm import options
 from llview_tui.backends.slurm.options import Option
 from llview_tui.base.text import visible
 from llview_tui.model.job_script import JobScript
-from llview_tui.model.launch import ATTRIBUTES, LaunchConfig, split_words
+from llview_tui.model.launch import ATTRIBUTES, LaunchConfig, split_words, unexpanded
 
 _OPTION_OF = {
     **{"name": "job-name", "queue": "partition", "account": "account", "qos": "qos"},
@@ -34,6 +34,7 @@ _VARIABLES = {
     **{"array": "ARRAY_INX", "mem": "MEM_PER_NODE", "time": "TIMELIMIT"},
     **{"switches": "REQ_SWITCH", "cpu-freq": "CPU_FREQ_REQ"},
 }
+_PATHS = ("output", "error", "input", "chdir")
 _GPU_GRES = re.compile(r"(?:gres[:/])?gpu(?::|$)")
 #: With these sbatch would not answer with an id at once.
 WITHOUT_ID = frozenset({"wait", "quiet"})
@@ -116,7 +117,8 @@ def further_options(config: LaunchConfig) -> list[Option]:
 class Request:
     """A configuration's values beat its further options, which beat its script's directives."""
 
-    def __init__(self, config: LaunchConfig) -> None:
+    def __init__(self, config: LaunchConfig, home: str = "") -> None:
+        """`home` stands for a leading ~ in the values and further options."""
         self.config = config
         self.script = JobScript.parse(config.commands)
         #: We speak only for the first component of a heterogeneous job.
@@ -125,7 +127,8 @@ class Request:
         further = further_options(config)
         self.declared = values_of([*without(self.own, displaced(further)), *further])
         chosen = self._chosen()
-        self.given = without([*chosen, *without(further, displaced(chosen))], WITHOUT_ID)
+        given = without([*chosen, *without(further, displaced(chosen))], WITHOUT_ID)
+        self.given = [_from_home(one, home) for one in given]
         self._overridden = displaced(self.given) | WITHOUT_ID
         if config.folder:
             self._overridden |= {"chdir"}
@@ -195,6 +198,8 @@ class Request:
                 head += [line] if kept == found else [one.directive() for one in kept]
         ends = [at for at, line in enumerate(head, 1) if options.DIRECTIVE.match(line)]
         at = ends[-1] if ends else int(bool(head and _CODING.match(head[0])))
+        if ends and options.may_lack_value(head[at - 1]):
+            at -= 1
         head[at:at] = added
         return replace(self.script, head=(*head, *self.script.head[self._first :]))
 
@@ -211,7 +216,23 @@ class Request:
         """Before 23.02, a job whose output has no folder fails without a word."""
         folders = (posixpath.dirname(self.value(option)) for option in ("output", "error"))
         start = self.value("chdir")
-        return [posixpath.join(start, one) for one in folders if one and not set("%\\") & set(one)]
+        plain = (one for one in folders if one and not (set("%\\") & set(one) or unexpanded(one)))
+        return [path for one in plain if not unexpanded(path := posixpath.join(start, one))]
+
+    def warnings(self) -> list[str]:
+        return [
+            f"Slurm does not expand {found[0]} in --{option}={found.string}"
+            + (", and no folder is made for it" if "/" in found.string[found.end() :] else "")
+            for option in _PATHS
+            if (found := unexpanded(self.value(option)))
+        ]
+
+
+def _from_home(option: Option, home: str) -> Option:
+    first, slash, rest = (option.value or "").partition("/")
+    if home and option.name in _PATHS and first == "~":
+        return option._replace(value=home.rstrip("/") + slash + rest or "/")
+    return option
 
 
 def _name_for(config: LaunchConfig) -> str:

@@ -87,7 +87,7 @@ async def test_accounts_and_qos_bind_where_the_site_enforces_them(slurm, ssh_lab
     before = conf.read_text()
     manage("add qos short MaxWall=30 MaxTRES=cpu=4 Flags=DenyOnLimit")
     try:
-        manage(f"{mine} qos+=short MaxWall=60 MaxTRES=cpu=2")
+        manage(f"{mine} qos=normal,short MaxWall=60 MaxTRES=cpu=2")
         conf.write_text(before + "AccountingStorageEnforce=limits,qos\n")
         slurm.run(SCRIPT, "reload")
         async with cluster_of(**route(ssh_lab, True)) as cluster:
@@ -115,7 +115,8 @@ async def test_accounts_and_qos_bind_where_the_site_enforces_them(slurm, ssh_lab
             )
     finally:
         slurm.cancel_all()
-        manage(f"{mine} qos=normal MaxWall=-1 MaxTRES=cpu=-1")
+        manage(f"{mine} qos=normal")
+        manage(f"{mine} MaxWall=-1 MaxTRES=cpu=-1")
         manage("delete qos short")
         conf.write_text(before)
         slurm.run(SCRIPT, "reload")
