@@ -4,6 +4,7 @@ import pty
 import select
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -160,3 +161,28 @@ def test_the_interface_lends_its_terminal_to_a_shell_and_comes_back(slurm, job_f
         sees("node06")
         terminal.send(b"q")
         assert terminal.process.wait(30) == 0
+
+
+def test_a_dash_is_standard_input(slurm, project):
+    job = subprocess.check_output([PROGRAM, "submit", "-", "a"], input=b"#SBATCH -H\r\n: piped\r\n")
+    assert script_of(slurm, job.decode().strip()).endswith("set -- a\n\n: piped\n")
+    assert "Standard input is empty" in failure("submit", "-")
+
+
+def test_an_interactive_job_is_no_array(slurm, project):
+    assert "cannot be an array" in failure("submit", "--interactive", "--array=1-3")
+    (project / "job.sh").write_text("#SBATCH -a 1-3\ntrue\n")
+    assert "runs once" in llview("submit", "job.sh", "--interactive", "--dry-run").stderr
+
+
+def test_ctrl_c_after_an_interactive_launch_goes_back_to_the_form(slurm, project):
+    (project / "launch.toml").write_text('format = 1\ncommands = "echo my-run"\n')
+    env = {**os.environ, "TERM": "xterm-256color"}
+    terminal = race.Terminal([sys.executable, "-m", "llview_tui"], env, (100, 30))
+    steps = (("batch|Jobs", b"n"), ("launch.toml", b"j\r"), ("Commands", b"\x14"))
+    with contextlib.closing(terminal):
+        for pattern, keys in (*steps, ("Press Enter", b"\x03"), ("Commands +echo my-run", b"")):
+            shown = terminal.shows(pattern) or terminal.wait(partial(terminal.shows, pattern), 30)
+            assert shown, "\n".join(terminal.lines())
+            terminal.send(keys)
+        assert terminal.process.poll() is None

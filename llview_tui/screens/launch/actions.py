@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from textual.app import App
 from textual.notifications import SeverityLevel
+from textual.worker import Worker
 
 from llview_tui.backends.abilities.launch import Recalled
 from llview_tui.backends.source import Cluster
@@ -26,30 +27,30 @@ from llview_tui.screens.launch.saving import complain
 from llview_tui.screens.launch.terminal import lend_terminal
 from llview_tui.screens.menu import MenuDialog, Option
 
+_PROJECT_FILE = Path("launch.toml")
+
 Submitted = Callable[[str], object]
 
 #: The families whose results are being fetched, and whether more of their tasks have ended since.
 _fetching: WeakKeyDictionary[BackgroundMonitor, dict[str, bool]] = WeakKeyDictionary()
 
 
-def _start(app: App[Any], work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+def _start(app: App[Any], work: Callable[[], Coroutine[Any, Any, None]]) -> Worker[None]:
     async def guarded() -> None:
         try:
             await work()
         except LlviewError as error:
             complain(app, error)
 
-    app.run_worker(guarded(), group="launch")
+    return app.run_worker(guarded, group="launch")
 
 
 def new_job(app: App[Any], monitor: BackgroundMonitor, submitted: Submitted) -> None:
-    """Offers the forms that were left, a blank one and the saved configurations."""
+    """Offers the forms that were left, a blank one, this folder's and the saved ones."""
 
     def open_form(name: str | Path | None) -> None:
         try:
-            if isinstance(name, Path) and is_stream(Path(os.path.expanduser(name))):  # noqa: PTH111
-                raise LlviewError(f"Cannot read {name}: it is not a file")
-            config = LaunchConfig() if name is None else store.load(name)
+            config = LaunchConfig() if name is None else _load(name)
         except LlviewError as error:
             complain(app, error)
             return
@@ -63,13 +64,22 @@ def new_job(app: App[Any], monitor: BackgroundMonitor, submitted: Submitted) -> 
         app.push_screen(LaunchForm(monitor, draft, draft.title, submitted))
 
     def ask_file() -> None:
-        dialog = TextsDialog("Open a project's configuration", ("Its path", ""))
+        dialog = TextsDialog(
+            "Open a project's configuration",
+            ("Its path", ""),
+            check=lambda texts: _load(Path(texts[0])),
+            complete=_paths_from,
+        )
         app.push_screen(dialog, lambda texts: open_form(Path(texts[0])) if texts else None)
 
     choices: list[tuple[str, str, Callable[[], None]]] = []
     for draft in DRAFTS.get(monitor, ()):
         choices.append(("Go on with what I typed", draft.config.gist(), partial(go_on, draft)))
     choices.append(("A blank form", "", partial(open_form, None)))
+    if os.path.isfile(_PROJECT_FILE):  # noqa: PTH113 (never raises)
+        choices.append(
+            (f"./{_PROJECT_FILE}", _gist(_PROJECT_FILE), partial(open_form, _PROJECT_FILE))
+        )
     for name in _saved_names(app):
         choices.append((name, _gist(name), partial(open_form, name)))
     choices.append(("Another file…", "", ask_file))
@@ -87,9 +97,30 @@ def _saved_names(app: App[Any]) -> list[str]:
         return []
 
 
-def _gist(name: str) -> str:
+def _load(name: str | Path) -> LaunchConfig:
+    if isinstance(name, Path) and is_stream(Path(os.path.expanduser(name))):  # noqa: PTH111
+        raise LlviewError(f"Cannot read {name}: it is not a file")
+    return store.load(name)
+
+
+def _paths_from(start: str) -> list[str]:
+    """The folders and TOML files whose paths start like that."""
+    folder, slash, name = start.rpartition("/")
     try:
-        return store.load(name).gist()
+        with os.scandir(os.path.expanduser(folder + slash) or ".") as entries:  # noqa: PTH111
+            found = [
+                one.name + "/" * one.is_dir()
+                for one in entries
+                if one.name.startswith(name) and (name or not one.name.startswith("."))
+            ]
+    except (OSError, ValueError):
+        return []
+    return [folder + slash + one for one in sorted(found) if one.endswith(("/", ".toml"))]
+
+
+def _gist(name: str | Path) -> str:
+    try:
+        return _load(name).gist()
     except LlviewError:
         return "cannot be read"
 

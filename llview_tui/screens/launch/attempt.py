@@ -8,6 +8,7 @@ from typing import Any
 from textual.app import App
 
 from llview_tui.base.errors import LlviewError
+from llview_tui.base.text import visible
 from llview_tui.launch import pipeline
 from llview_tui.launch.pipeline import Step
 from llview_tui.monitor.background import BackgroundMonitor
@@ -54,10 +55,9 @@ class Attempt:
         if not interactive:
             return await monitor.call(lambda cluster: pipeline.carry_out(cluster, plan, tell))
         await monitor.call(lambda cluster: pipeline.get_ready(cluster, plan, tell))
-        linger, greeting = (
-            bool(plan.filled.commands.strip()),
-            "Asking for resources. Ctrl-C gives up.",
-        )
+        linger = bool(plan.filled.commands.strip())
+        lines = (*map(visible, plan.submission.warnings), "Asking for resources. Ctrl-C gives up.")
+        greeting = "\n".join(lines)
         await lend_terminal(app, monitor, plan.submission, plan.folder, greeting, linger)
         return None
 

@@ -18,9 +18,9 @@ _RUN = (
     ("commands", "Commands", "Lines for bash, or a whole script. Tab goes on"),
     ("script", "Script", "Instead of commands: a file here, or else on the cluster"),
     ("arguments", "Arguments", "For the script. Quotes keep spaces; nothing is expanded"),
-    ("folder", "Folder", "Where the job runs, on the cluster. It is made if need be"),
     ("modules", "Modules", "Loaded for the build and the job"),
     ("environment", "Variables", "NAME=VALUE; nothing is expanded"),
+    ("folder", "Folder", "Where the job runs, on the cluster. It is made if need be"),
 )
 _FILES = (
     ("stage", "Stage", "Files or patterns to copy there first"),
@@ -29,6 +29,7 @@ _FILES = (
     ("local_folder", "Local folder", "Where paths on this host start, and results go"),
 )
 _LISTS = ("arguments", "modules", "stage", "fetch")
+_HERE = "the current folder"
 
 
 @dataclass
@@ -81,6 +82,8 @@ class Draft:
         self.loaded: tuple[LaunchConfig, str, str] | None = None
         #: By field, what may not be as it was in the job that is submitted again.
         self.doubts: Mapping[str, str] = {}
+        #: Why saving or deleting has just failed.
+        self.failure = ""
         self.mark_saved()
         self.update()
 
@@ -119,17 +122,20 @@ class Draft:
         #: What a blank field stands for.
         self.implied: dict[str, str] = {}
         self.preview: str | None = None
+        self.warnings: Sequence[str] = ()
         try:
             self.problems |= self._launcher.check(self.offer, filled)
             declared = self._launcher.declared(filled)
             self.implied = {**self.offer.implied(declared | dict(self.config.values)), **declared}
-            self.preview = None if self.text is None else self._launcher.prepare(filled).script
+            if self.text is not None:
+                submission = self._launcher.prepare(filled)
+                self.preview, self.warnings = submission.script, submission.warnings
         except Exception as error:  # A bug, which must not cost the user what they have typed.
             self.problems[self.current.key] = f"this cannot be checked: {error!r}"
         self.chosen = {**declared, **self.config.values}
         self.implied.pop("options", None)
-        self.implied["folder"] = "~" if self._remote else self.config.local_folder or "."
-        self.implied["local_folder"] = "."
+        self.implied["folder"] = "~" if self._remote else self.config.local_folder or _HERE
+        self.implied["local_folder"] = _HERE
 
     def _read_fields(self) -> dict[str, str]:
         problems, values, parts = {}, {}, {}

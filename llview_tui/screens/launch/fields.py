@@ -151,8 +151,7 @@ class FieldsView(Lines):
         ghost = "" if text else self.draft.implied.get(one.key, "")
         edge, width = Segment(" ", plain), width - 1
         if not active or cursor is None:
-            blank = "" if self.look.colour or one.tall else "·"
-            shown = _shown(text or ghost or blank)
+            shown = _shown(text or ghost)
             about = "" if one.tall or width < _DESCRIBED_FROM else f"{one.description} "
             if cell_len(shown) + len(about) + 4 > width:
                 about = ""
@@ -189,10 +188,12 @@ class HintView(Lines):
         if others:
             text = fit(f"✗ {others[0].title}: {draft.problems[others[0].key]}", width - 4)
             rule = self.rule([self.span(text.rstrip(), "bad")], "", width)
-        elif draft.offer.remarks:
-            rule = self.rule([self.span(draft.offer.remarks[0], "warn")], "", width)
+        elif remarks := (*draft.warnings, *draft.offer.remarks):
+            rule = self.rule([self.span(fit(remarks[0], width - 4).rstrip(), "warn")], "", width)
         choices, meaning = self._choices(draft, width), draft.meaning()
-        if current.key in draft.complaints:
+        if draft.failure:
+            text, tone, choices = f"✗ {draft.failure}", "bad", []
+        elif current.key in draft.complaints:
             text, tone = f"✗ {draft.problems[current.key]}", "bad"
         elif current.key in draft.doubts:
             text, tone = draft.doubts[current.key], "warn"

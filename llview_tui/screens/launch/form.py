@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from weakref import WeakKeyDictionary
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
-from textual.worker import Worker
+from textual.worker import Worker, WorkType
 
 from llview_tui.backends.abilities.launch import Launcher, Recalled
 from llview_tui.backends.source import Cluster
@@ -18,6 +19,7 @@ from llview_tui.launch.places import available_modules, with_text
 from llview_tui.monitor.background import BackgroundMonitor
 from llview_tui.screens.launch import saving
 from llview_tui.screens.launch.attempt import Attempt
+from llview_tui.screens.launch.dialogs import LEAVING_KEYS, KeepsDrafts
 from llview_tui.screens.launch.draft import Draft
 from llview_tui.screens.launch.fields import FieldsView, HintView
 from llview_tui.screens.launch.side import Banner, SideView
@@ -33,10 +35,22 @@ _DOING = {"check": "checking", "stage": "staging", "build": "building", "submit"
 Start = Callable[[Cluster], Awaitable[Recalled]]
 
 
-class LaunchForm(Screen[None]):
+class LaunchForm(KeepsDrafts, Screen[None]):
     """`start` gives what the form begins with, unless it goes on with a draft."""
 
-    DEFAULT_CSS = "LaunchForm Horizontal { height: 1fr; }"
+    # A toast would hide fields, so the latest lies on the first rule, in one line.
+    DEFAULT_CSS = """
+    LaunchForm Horizontal { height: 1fr; }
+    LaunchForm ToastRack {
+        dock: top; height: 1; max-height: 1; margin: 1 0 0 0; overflow-y: hidden;
+        padding: 0 1 0 9; align: right top;
+    }
+    LaunchForm ToastRack ToastHolder { dock: top; }
+    LaunchForm ToastRack Toast {
+        width: 70; max-width: 100%; height: 1; margin: 0; padding: 0 1;
+        text-wrap: nowrap; text-overflow: ellipsis;
+    }
+    """
 
     def __init__(
         self,
@@ -65,7 +79,11 @@ class LaunchForm(Screen[None]):
         yield from (self._banner, Horizontal(self._left, self._side), self._keys)
 
     def on_mount(self) -> None:
-        self.run_worker(self._open())
+        self._work(self._open)
+
+    def _work(self, work: WorkType[None], only_one_of: str = "") -> Worker[None]:
+        """Give it a function: a coroutine would warn if its worker were cancelled at once."""
+        return self.run_worker(work, group=only_one_of or "default", exclusive=bool(only_one_of))
 
     async def _open(self) -> None:
         async def begin(cluster: Cluster) -> Draft:
@@ -117,13 +135,15 @@ class LaunchForm(Screen[None]):
             scrolls |= {"up": -1, "k": -1, "down": 1, "j": 1}
         if not self.is_active:
             return
-        if key == "escape":
+        if draft:
+            draft.failure = ""
+        if key in LEAVING_KEYS:
             self._back()
         elif draft is None:
             if not self._failed:
                 self._typed_ahead.append(event)
             elif key in ("r", "ctrl+r"):
-                self.run_worker(self._open())
+                self._work(self._open)
         elif key in scrolls:
             self._side.scroll_lines(scrolls[key])
         elif not self._launching:
@@ -183,13 +203,14 @@ class LaunchForm(Screen[None]):
             return
         self._attempt, self._looking = Attempt(), True
         self._look(self._attempt)
-        self._launching = self.run_worker(self._carry_out(draft, self._attempt, interactive))
+        self._launching = self._work(partial(self._carry_out, draft, self._attempt, interactive))
 
     async def _carry_out(self, draft: Draft, attempt: Attempt, interactive: bool) -> None:
         ticker = self.set_interval(0.1, self._show)
         try:
             if job_id := await attempt.run(self.app, self._monitor, draft, interactive):
-                await self._leave(draft, job_id, attempt.steps.get("submit", ""))
+                note = " ".join((*draft.warnings, attempt.steps.get("submit", ""))).strip()
+                await self._leave(draft, job_id, note)
                 return
             self._attempt, self._looking = None, False
             self._look(None)
@@ -214,10 +235,10 @@ class LaunchForm(Screen[None]):
         if draft := self._draft:
             if draft.config.script and self._reading != draft.source:
                 self._reading = draft.source
-                self.run_worker(self._read_script(draft), group="script", exclusive=True)
+                self._work(partial(self._read_script, draft), only_one_of="script")
             if draft.current.key == "modules" and draft.modules is None:
                 draft.modules = ()
-                self.run_worker(self._list_modules(draft))
+                self._work(partial(self._list_modules, draft))
         self._show()
 
     async def _read_script(self, draft: Draft) -> None:

@@ -10,8 +10,7 @@ from llview_tui.backends.transports.base import Question
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import visible
 from llview_tui.launch import store
-from llview_tui.screens.dialogs import QuestionDialog
-from llview_tui.screens.launch.dialogs import TextsDialog
+from llview_tui.screens.launch.dialogs import FormQuestion, TextsDialog
 from llview_tui.screens.launch.draft import Draft
 
 
@@ -20,7 +19,7 @@ def complain(app: App[Any], error: LlviewError) -> None:
 
 
 def _confirm(app: App[Any], title: str, prompt: str, then: Callable[[], None]) -> None:
-    dialog = QuestionDialog(Question(title, prompt, confirm=True))
+    dialog = FormQuestion(Question(title, prompt, confirm=True))
     app.push_screen(dialog, lambda answer: then() if answer else None)
 
 
@@ -31,7 +30,8 @@ def save(app: App[Any], draft: Draft, done: Callable[[], object]) -> None:
         except store.NameTakenError as error:
             _confirm(app, error.cause, "Replace it?", lambda: write(name, True))
         except LlviewError as error:
-            complain(app, error)
+            draft.failure = str(error)
+            done()
         else:
             draft.saved_as = name
             draft.config = replace(draft.config, name=name)
@@ -47,9 +47,11 @@ def save(app: App[Any], draft: Draft, done: Callable[[], object]) -> None:
     if unread := draft.unreadable:
         draft.go_to(unread[0])
     else:
-        app.push_screen(
-            TextsDialog("Save this configuration", ("Its name", draft.config.name)), named
+        entry = ("Its name", draft.config.name)
+        dialog = TextsDialog(
+            "Save this configuration", entry, check=lambda texts: store.saved_file(texts[0].strip())
         )
+        app.push_screen(dialog, named)
 
 
 def delete(app: App[Any], draft: Draft, done: Callable[[], object]) -> None:
@@ -59,7 +61,8 @@ def delete(app: App[Any], draft: Draft, done: Callable[[], object]) -> None:
         try:
             store.delete(name)
         except LlviewError as error:
-            complain(app, error)
+            draft.failure = str(error)
+            done()
             return
         draft.config, draft.saved_as = replace(draft.config, name=""), ""
         draft.update()

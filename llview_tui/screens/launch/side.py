@@ -9,7 +9,7 @@ from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import visible
 from llview_tui.launch.pipeline import BuildError
 from llview_tui.screens.launch.attempt import Attempt
-from llview_tui.widgets.lines import Line, Lines, wrap
+from llview_tui.widgets.lines import Line, Lines, fit, wrap
 
 _TITLES = {"check": "Check", "stage": "Stage", "build": "Build", "submit": "Submit"}
 
@@ -96,7 +96,10 @@ class SideView(Lines):
             if step == attempt.step:
                 mark, tone = ("✗", "bad") if attempt.error else ("›", "accent")
             lines.append(
-                [self.span(f" {mark} {_TITLES[step]:8}", tone, True), self.span(text, "dim")]
+                [
+                    self.span(f" {mark} {_TITLES[step]:8}", tone, True),
+                    self.span(fit(text, width - 12), "dim"),
+                ]
             )
         if attempt.error:
             said = wrap(str(attempt.error), width - 3)
@@ -108,7 +111,10 @@ class SideView(Lines):
             end = len(attempt.log) - self.scrolled
             note = "pgup pgdn" if len(attempt.log) > room else ""
             lines += [[], self.rule([self.span("The build's output", "dim")], note, width)]
-            lines += [[self.span(f" {attempt.log[at]}")] for at in range(max(0, end - room), end)]
+            lines += [
+                [self.span(fit(f" {attempt.log[at].expandtabs()}", width))]
+                for at in range(max(0, end - room), end)
+            ]
         return lines
 
     def _problems(self, error: LlviewError, width: int, room: int) -> list[Line]:

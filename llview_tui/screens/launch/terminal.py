@@ -3,15 +3,21 @@
 import asyncio
 import contextlib
 import os
+import signal
+from collections.abc import Iterator
 from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
 from llview_tui.backends.abilities.launch import Submission
+from llview_tui.backends.transports.handover import our_terminal, raw_mode
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import visible
 from llview_tui.launch.running import attend
 from llview_tui.monitor.background import BackgroundMonitor
+
+#: Enter, Esc, Ctrl-C and Ctrl-D.
+_GOING_BACK = frozenset(b"\r\n\x1b\x03\x04")
 
 
 async def lend_terminal(
@@ -27,7 +33,7 @@ async def lend_terminal(
     await monitor.call(lambda cluster: cluster.transport.connect())
     try:
         # Textual would go on drawing into a queue that nobody empties.
-        with app.batch_update(), app.suspend():
+        with _uninterrupted(), app.batch_update(), app.suspend():
             _say(f"{greeting}\n")
             try:
                 status = await monitor.call(lambda cluster: attend(cluster, command, folder))
@@ -35,11 +41,24 @@ async def lend_terminal(
                 status = 1
                 _say(f"\n{visible(str(error))}\n")
             if status or linger:
-                _say("\nPress Enter to go back to llview-tui. ")
-                await _enter()
+                with raw_mode(our_terminal()):
+                    _say("\r\nPress Enter to go back to llview-tui. ")
+                    await _enter()
+                _say("\n")
     except SuspendNotSupported:
         raise LlviewError("This terminal cannot be handed over") from None
     app.refresh(layout=True)
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Between one raw mode and the next, a Ctrl-C that is meant for the program would end us."""
+    # Children would inherit SIG_IGN.
+    handler = signal.signal(signal.SIGINT, lambda number, frame: None)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _say(text: str) -> None:
@@ -48,11 +67,18 @@ def _say(text: str) -> None:
 
 
 async def _enter() -> None:
-    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop, done = asyncio.get_running_loop(), asyncio.Event()
+
+    def read() -> None:
+        typed = b""
+        with contextlib.suppress(OSError):
+            typed = os.read(0, 4096)
+        if not typed or _GOING_BACK.intersection(typed):
+            done.set()
+
     with contextlib.suppress(OSError):
-        loop.add_reader(0, typed.set)
+        loop.add_reader(0, read)
         try:
-            await typed.wait()
-            os.read(0, 4096)
+            await done.wait()
         finally:
             loop.remove_reader(0)

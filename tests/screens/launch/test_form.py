@@ -1,5 +1,7 @@
 import contextlib
+import gc
 
+import pytest
 from textual import events
 
 from llview_tui.backends.slurm.launch import SlurmLauncher
@@ -130,7 +132,7 @@ async def test_saving_asks_before_it_replaces_another(slurm, job_folder, monkeyp
     store.save(LaunchConfig(commands="theirs"), "run")
     async with user_of() as user:
         await new_job(user)
-        user.type_ahead(*"mine", *["tab"] * 4, "m")
+        user.type_ahead(*"mine", *["tab"] * 3, "m")
         await user.sees("mpi/4")
         for answer, kept in (("n", "theirs"), ("y", "mine")):
             await user.press(*["right"] * (answer == "n"), "ctrl+o")
@@ -177,3 +179,70 @@ async def test_it_draws_at_any_size(slurm):
             await user.pilot.resize_terminal(*size)
             await user.press("up", "ctrl+l", "pagedown", "ctrl+l", "down")
         await user.sees("計算")
+
+
+@pytest.mark.parametrize("key", ["ctrl+c", "ctrl+q"])
+async def test_the_keys_that_quit_only_go_back(slurm, key):
+    store.save(LaunchConfig(commands="theirs"), "run")
+    async with user_of() as user:
+        await new_job(user)
+        for keys, dialog in (("mine", "Its name"), ("", "Replace it?")):
+            await user.press(*keys, "ctrl+o", *([] if keys else [*"run", "enter"]))
+            await user.sees(dialog)
+            await user.press(key)
+            await user.misses(dialog)
+            await user.sees("Commands")
+        await user.press(key)
+        await user.misses("Commands")
+        await new_job(user)
+        await user.sees("mine")
+
+
+async def test_a_projects_file_is_offered_completed_and_mended(slurm, home, monkeypatch):
+    monkeypatch.chdir(home)
+    (home / "project").mkdir()
+    for name in ("launch", "project/big", "project/bit"):
+        (home / f"{name}.toml").write_text(f'format = 1\ncommands = "run {name}"')
+    async with user_of() as user:
+        launch.new_job(user.app, user.monitor, user.ids.append)
+        await user.sees("./launch.toml", "run launch")
+        await user.press("G", "enter", *"~/pr", "tab", "tab")
+        await user.sees("~/project/bi", "big.toml  bit.toml")
+        assert "│ › " in user.line("~/project/bi")
+        await user.press("x", "enter")
+        await user.sees("› ~/project/bix", "Cannot read")
+        await user.press("backspace", "g", "tab", "enter")
+        await user.sees("Commands", "run project/big")
+
+
+async def test_toasts_hide_no_field(slurm):
+    async with user_of() as user:
+        await new_job(user)
+        await user.sees("Local folder")
+        before = user.text().splitlines()
+        user.app.notify("Older", timeout=60)
+        await user.sees("Older")
+        user.app.notify("Job 7 has failed " + "badly " * 30 + "\nSee its output", severity="error")
+        await user.sees("Job 7 has failed")
+        after = user.text().splitlines()
+    assert after[1].startswith("─ Run ") and "…" in after[1]
+    assert [after[0], *after[2:]] == [before[0], *before[2:]]
+
+
+async def test_a_long_line_of_a_build_is_seen_to_be_cut(slurm, job_folder):
+    build = "echo compiling $(seq 99); false"
+    store.save(LaunchConfig(commands="true", folder=str(job_folder), build=build), "long")
+    async with user_of() as user:
+        await new_job(user, "down")
+        await user.press("ctrl+r")
+        await user.sees("compiling 1 2")
+        assert user.line("compiling").endswith("…")
+
+
+async def test_typing_a_scripts_name_leaves_no_coroutine_unawaited(slurm, recwarn):
+    async with user_of() as user:
+        await new_job(user)
+        user.type_ahead("tab", *"absent.sh")
+        await user.sees("Cannot read absent.sh")
+    gc.collect()
+    assert not [one for one in recwarn if "never awaited" in str(one.message)]
