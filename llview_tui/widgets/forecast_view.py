@@ -202,7 +202,7 @@ class ForecastView(RowList):
         elif end is None or self.axis.column(end) >= self.axis.columns:
             marks[-1] = ("→", coming[1])
         else:
-            _write(marks, cells.stop + 1, caption(entry, start, end, ahead.now))
+            _write(marks, cells, caption(entry, start, end, ahead.now))
         on = "cursor" if self.has_focus and index == self.cursor else "background"
         return [*self._label(entry, left, coming[1], on), *self._marks(marks)]
 
@@ -254,7 +254,10 @@ class ForecastView(RowList):
         return self.spread(line, more, width)
 
 
-def _write(marks: list[_Mark], column: int, text: str) -> None:
-    """Only where all of it fits, and covers nothing."""
-    if marks[column : column + len(text)] == [_BLANK] * len(text):
-        marks[column : column + len(text)] = [(letter, "dim") for letter in text]
+def _write(marks: list[_Mark], bar: range, caption: str) -> None:
+    """After the bar or else before it, in short if need be, and only where it covers nothing."""
+    for text in (caption, caption.removeprefix("starts ")):
+        for column in (bar.stop + 1, bar.start - len(text) - 1):
+            if column >= 0 and marks[column : column + len(text)] == [_BLANK] * len(text):
+                marks[column : column + len(text)] = [(letter, "dim") for letter in text]
+                return

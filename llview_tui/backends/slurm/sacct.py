@@ -53,6 +53,7 @@ class _Record(NamedTuple):
 
 _HEADER = re.compile(r"^JobIDRaw(\x1f\w+?\x1f)JobID\1.*\n", re.MULTILINE)
 _PEAK = re.compile(r"(?:^|,)mem=([0-9.]{1,20})([KMGTP]?)(?:,|$)")
+_CPUS = re.compile(r"(?:^|,)cpu=([0-9]+)")
 _NO_DATABASE = re.compile("persist_conn|PersistInit|Problem talking to the database")
 _DATABASE_HOST = re.compile(r"connection to (?:host:)?(\S+:[0-9]+)")
 #: These last as long as the job, and their peaks may come at any time.
@@ -144,9 +145,10 @@ def _records(text: str) -> Iterator[_Record]:
 
 def _job(record: _Record, steps: Sequence[_Record]) -> Job:
     state, _, canceller = record.State.partition(" by ")
-    tres = record.AllocTRES or record.ReqTRES
     minutes = values.count(record.TimelimitRaw)
     ran = record.NodeList != "None assigned" and values.moment(record.Start) is not None
+    # A job that never started may be said to have held a part of what it asked for.
+    tres = (ran and record.AllocTRES) or record.ReqTRES
     profile = Profile(
         user=record.User,
         account=values.word(record.Account),
@@ -155,7 +157,7 @@ def _job(record: _Record, steps: Sequence[_Record]) -> Job:
         # A run that was requeued has ended, although in the queue that word means "waiting".
         state=state if values.job_status(state) in FINISHED else "FAILED",
         reason=_reason(record, canceller, steps),
-        cpus=values.count(record.NCPUS),
+        cpus=values.count(record.NCPUS) or _asked_cpus(record),
         gpus=values.tres_gpus(tres),
         memory_bytes=values.tres_memory(tres),
         node_count=values.count(record.NNodes),
@@ -171,6 +173,12 @@ def _job(record: _Record, steps: Sequence[_Record]) -> Job:
     )
     job.state = state
     return job
+
+
+def _asked_cpus(record: _Record) -> int | None:
+    """NCPUS can be 0 for a job that never started."""
+    found = _CPUS.search(record.ReqTRES)
+    return values.count(found[1]) if found else None
 
 
 def _reason(record: _Record, canceller: str, steps: Sequence[_Record]) -> str | None:

@@ -85,6 +85,12 @@ def test_a_requeued_run_has_ended_and_one_without_an_end_is_unknown():
     )
 
 
+def test_a_job_that_never_started_has_what_it_asked_for():
+    asked = {"AllocTRES": "billing=1,cpu=1", "ReqTRES": "billing=1,cpu=3,mem=1536M,node=1"}
+    (job,) = parse(line("7", NCPUS="0", Start="None", NodeList="None assigned", **asked))
+    assert (job.cpus, job.memory_bytes) == (3, 1536 << 20)
+
+
 def test_a_stale_range_loses_the_tasks_that_have_records_of_their_own():
     never_ran = {"Start": "None", "NodeList": "None assigned"}
     jobs = parse(

@@ -37,6 +37,9 @@ def conditions(request: Record) -> list[str]:
         "ExcNodeList": "It may not run on {}",
         "Features": "It takes only nodes with the features {}",
     }
+    if "HetJobId" in request:
+        # Slurm itself keeps each component off the nodes that the others require.
+        del rules["ExcNodeList"]
     return [
         text.format(given) for key, text in rules.items() if (given := values.word(request[key]))
     ]

@@ -166,6 +166,7 @@ def test_no_text_breaks_a_parser(text):
         ("OverSubscribe=USER", "1 CPU and 2 GPUs on 1 node with no jobs of other users."),
         ("OverSubscribe=NO Exclusive=NO", "1 CPU and 2 GPUs on 1 node."),
         ("Exclusive=NODE", "1 whole node to itself, with at least 1 CPU and 2 GPUs."),
+        ("HetJobId=8 ExcNodeList=n1", "1 CPU and 2 GPUs on 1 node."),
         ("TresPerJob=gres/gpu:h100=2", "1 CPU and 2 h100 GPUs on 1 node."),
         (
             "ReqNodeList=(null) ExcNodeList=n[1-2] Features=big&ib",
