@@ -84,7 +84,7 @@ class LlviewApp(App[None]):
         Binding("ctrl+p", "command_palette", "Find a command", priority=True),
         Binding("ctrl+z", "suspend_process", "Suspend to the shell", priority=True),
         Binding("q", "leave", "Quit", priority=True),
-        Binding("ctrl+c", "quit", "Quit, from a dialog too", priority=True),
+        Binding("ctrl+c", "quit", "Quit; in the launch form, go back", priority=True),
     ]
 
     def __init__(

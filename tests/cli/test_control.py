@@ -283,3 +283,15 @@ def test_a_rerun_spares_a_job_that_was_requeued_meanwhile(slurm, ssh_lab):
 
     status, _ = answered("rerun", job, *over_ssh(ssh_lab), answer=b"y\n", meanwhile=requeue)
     assert (status, slurm.states(job), restarts(slurm, job)) == (1, ["RUNNING"], {"1"})
+
+
+def test_a_held_job_has_no_expected_start(slurm, ssh_lab):
+    job = slurm.submit("--begin=now+1hour")
+
+    def expected():
+        (row,) = json.loads(llview("jobs", "--format", "json").stdout)
+        return row["expected_start"]
+
+    assert expected() is not None
+    assert act(ssh_lab, "hold", job)[0] == 0
+    assert expected() is None

@@ -7,6 +7,8 @@ from llview_tui.model.elements import SERIAL_BITS, ArrayPart, Job, JobDetail
 from llview_tui.model.idset import IdSet
 from llview_tui.model.status import FINISHED, JobStatus
 
+_NOT_DUE = {"JobHeldUser", "JobHeldAdmin", "DependencyNeverSatisfied"}
+
 
 class Profile(NamedTuple):
     """The part of a record that many jobs have in common, and that is parsed once for all."""
@@ -67,6 +69,9 @@ def make_job(
     job.started = start if ran else None
     job.ended = end if finished else None
     job.due = start if waiting else end if profile.state == "RUNNING" else None
+    # Slurm gives a job's --begin as its start, even if the job is held or can never run.
+    if waiting and profile.reason in _NOT_DUE:
+        job.due = None
     job.exit_code = profile.exit_code if finished and ran else None
     job.restarts = profile.restarts
     # Unlike a suspended job, a stopped one keeps its CPUs.

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from llview_tui.backends.slurm.backend import SlurmBackend
+from llview_tui.backends.slurm.sacct import plain_outage
 from llview_tui.base.errors import CommandTimeoutError, SchedulerError
 
 _MARK = re.compile("\x1dx[0-9a-f]{8}\x1d")
@@ -50,7 +51,8 @@ async def accounted(
 ) -> list[dict[str, str]]:
     argv = ["sacct", f"--jobs={job_id}", *flags, "--parsable", f"--format={','.join(fields)}"]
     try:
-        answer = await backend.ask(" ".join(argv), [*argv, f"--delimiter={new_mark()}"])
+        with plain_outage():
+            answer = await backend.ask(" ".join(argv), [*argv, f"--delimiter={new_mark()}"])
     except SchedulerError as error:
         if "accounting storage is disabled" not in error.cause:
             raise

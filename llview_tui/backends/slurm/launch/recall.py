@@ -184,10 +184,11 @@ async def _from_listing(backend: SlurmBackend, job: Job, row: dict[str, str]) ->
         del found["output"]
     if job.qos and job.qos != "normal":
         found["qos"] = job.qos
-    counts = ("ntasks", "cpus-per-task", "nodes")
-    asked = [
-        Option(*one) for one in found.items() if one[1] and (one[0] not in counts or one[1] != "1")
-    ]
+    for count in ("ntasks", "cpus-per-task", "nodes"):
+        # For a count that was never asked for, squeue can print -2 or its unsigned twin.
+        if found.get(count) in ("1", "-2", "4294967294", "65534"):
+            del found[count]
+    asked = [Option(*one) for one in found.items() if one[1]]
     line = {"SubmitLine": _last(r"\n +SubmitLine=(.*)", record), "WorkDir": row["WorkDir"]}
     if from_line := _from_line(line, job, None):
         return from_line
