@@ -71,20 +71,8 @@ class Database:
     ) -> T:
         with connection:
             connection.execute("BEGIN IMMEDIATE")
-            self._migrate(connection)
+            migrate(connection, self._migrations)
             return work(connection)
-
-    def _migrate(self, connection: sqlite3.Connection) -> None:
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
-        if version > len(self._migrations):
-            raise StoreError("a newer release of llview-tui has written it")
-        if pending := self._migrations[version:]:
-            import sqlite_utils
-
-            database = sqlite_utils.Database(connection, execute_plugins=False)
-            for migration in pending:
-                migration(database)
-            connection.execute(f"PRAGMA user_version = {len(self._migrations)}")
 
     def _stand_in(self, error: Exception, advice: str) -> None:
         reason = getattr(error, "strerror", None) or error
@@ -110,6 +98,20 @@ class Database:
         except (sqlite3.Error, StoreError):
             return None
         return copy
+
+
+def migrate(connection: sqlite3.Connection, migrations: Sequence[Migration]) -> None:
+    """Within the caller's transaction."""
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version > len(migrations):
+        raise StoreError("a newer release of llview-tui has written it")
+    if pending := migrations[version:]:
+        import sqlite_utils
+
+        database = sqlite_utils.Database(connection, execute_plugins=False)
+        for migration in pending:
+            migration(database)
+        connection.execute(f"PRAGMA user_version = {len(migrations)}")
 
 
 def _in_memory() -> sqlite3.Connection:

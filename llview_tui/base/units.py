@@ -1,7 +1,7 @@
 """Durations, sizes and times, as people write and read them."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 
 _SECONDS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
 _DURATION_PART = re.compile(r"(\d{1,15}(?:\.\d+)?) *([wdhms])")
@@ -52,26 +52,36 @@ def format_size(size: float) -> str:
     return f"{size:.1f}".removesuffix(".0") + _SIZE_UNITS[unit]
 
 
-def parse_period(text: str) -> tuple[int, int]:
-    """The first and last second of the day, minute or second that the text names."""
-    text = text.strip().upper()
+def parse_period(text: str, zone: tzinfo | None = None) -> tuple[int, int]:
+    """The first and last second of the year, month, day, minute or second that the text names."""
     try:
-        if text in ("TODAY", "YESTERDAY"):
-            text = (datetime.now() - timedelta(days=text == "YESTERDAY")).date().isoformat()
-        elif re.match(r"\d\d?:\d\d", text):
-            text = f"{datetime.now().date()}T{text.zfill(len(text) + (text[1] == ':'))}"
-        start = datetime.fromisoformat(text)
-        clock = re.split("[-+Z]", text[11:])[0]
-        unit = ("hours", "minutes", "seconds")[min(clock.count(":"), 2)] if clock else "days"
-        return int(start.timestamp()), int((start + timedelta(**{unit: 1})).timestamp()) - 1
+        start, after = _named_times(text.strip().upper(), datetime.now(zone).date())
+        first, stop = (int(t.replace(tzinfo=t.tzinfo or zone).timestamp()) for t in (start, after))
     except (ValueError, OverflowError):
         raise ValueError(
-            "write a time such as 2026-12-24, 2026-12-24T18:30, 18:30 or today"
+            "write a time such as 2026-12, 2026-12-24, 2026-12-24T18:30, 18:30 or today"
         ) from None
+    # A minute has 60 seconds even when the clocks change at its end.
+    short = after - start < timedelta(hours=1)
+    return first, (first + (after - start).seconds if short else stop) - 1
 
 
-def format_time(epoch: float) -> str:
-    return datetime.fromtimestamp(epoch).strftime("%Y-%m-%d %H:%M")
+def _named_times(text: str, today: date) -> tuple[datetime, datetime]:
+    if long := re.fullmatch(r"(\d{4})(?:-(\d\d?))?", text):
+        start = datetime(int(long[1]), int(long[2] or 1), 1)
+        return start, (start + timedelta(31 if long[2] else 366)).replace(day=1)
+    if text in ("TODAY", "YESTERDAY"):
+        text = (today - timedelta(days=text == "YESTERDAY")).isoformat()
+    elif re.match(r"\d\d?:\d\d", text):
+        text = f"{today}T{text.zfill(len(text) + (text[1] == ':'))}"
+    start = datetime.fromisoformat(text)
+    clock = re.split("[-+Z]", text[11:])[0]
+    unit = ("hours", "minutes", "seconds")[min(clock.count(":"), 2)] if clock else "days"
+    return start, start + timedelta(**{unit: 1})
+
+
+def format_time(epoch: float, zone: tzinfo | None = None) -> str:
+    return datetime.fromtimestamp(epoch, zone).strftime("%Y-%m-%d %H:%M")
 
 
 def brief_time(epoch: float) -> str:
@@ -80,5 +90,5 @@ def brief_time(epoch: float) -> str:
     return text[5:] if text.startswith(f"{datetime.now().year}-") else text[2:]
 
 
-def iso_time(epoch: float) -> str:
-    return datetime.fromtimestamp(epoch).astimezone().isoformat(timespec="seconds")
+def iso_time(epoch: float, zone: tzinfo | None = None) -> str:
+    return datetime.fromtimestamp(epoch, UTC).astimezone(zone).isoformat(timespec="seconds")

@@ -3,47 +3,36 @@
 import contextlib
 import io
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from llview_tui import __version__
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import visible
+from llview_tui.cli.lazy import LazyGroup, refuse_early_options
 from llview_tui.cli.sources import source_options
 from llview_tui.cli.tui import run_interface
 
 _PROGRAM = "llview-tui"
 
-#: By module. Each is loaded only when it is called, so that none delays the interface.
-_COMMANDS = {
-    "listings": ("jobs", "nodes", "queues"),
-    "capacity": ("free", "gpus", "timeline"),
-    "history": ("history",),
-    "log": ("log",),
-    "why": ("why",),
-    "ps": ("ps",),
-    "wait": ("wait",),
-    "launch": ("submit", "resubmit", "shell", "fetch", "configs"),
-    "control": ("cancel", "hold", "release", "suspend", "resume", "requeue", "signal", "rerun"),
-    "lml": ("lml",),
-    "doctor": ("doctor",),
-}
-_MODULES = {name: module for module, names in _COMMANDS.items() for name in names}
 
-
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_MODULES, *self.commands]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return self.commands.get(cmd_name)
-        module = import_module(f"llview_tui.cli.{_MODULES[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name)
-        return command
+class _Commands(LazyGroup):
+    package = "llview_tui.cli"
+    modules = {
+        "listings": ("jobs", "nodes", "queues"),
+        "capacity": ("free", "gpus", "timeline"),
+        "history": ("history",),
+        "log": ("log",),
+        "why": ("why",),
+        "ps": ("ps",),
+        "wait": ("wait",),
+        "launch": ("submit", "resubmit", "shell", "fetch", "configs"),
+        "control": ("cancel", "hold", "release", "suspend", "resume", "requeue", "signal", "rerun"),
+        "acct": ("acct",),
+        "lml": ("lml",),
+        "doctor": ("doctor",),
+    }
 
 
 @click.group(
@@ -64,10 +53,8 @@ def cli(context: click.Context, /, **options: Any) -> None:
     """Watch, launch and control an HPC cluster's jobs. With no command, opens the interface."""
     if context.invoked_subcommand is None:
         run_interface(**options)
-    elif any(context.get_parameter_source(n) is ParameterSource.COMMANDLINE for n in options):
-        raise click.UsageError(
-            f"Options go after the command: {_PROGRAM} {context.invoked_subcommand} ..."
-        )
+    else:
+        refuse_early_options(context)
 
 
 @cli.command()

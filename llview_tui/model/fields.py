@@ -32,7 +32,7 @@ def _flag(text: str) -> bool:
 
 
 _STATUS = enumeration(Status)
-_JOB_STATUS = enumeration(JobStatus, failed=JobStatus.EXIT, completed=JobStatus.DONE)
+JOB_STATUS = enumeration(JobStatus, failed=JobStatus.EXIT, completed=JobStatus.DONE)
 #: Sorts as a number, and in a filter names the tasks and components within it.
 JOB_ID = AttributeType("job id", "numeric", str)
 #: Usually one, so JSON has it as the scheduler writes it: joined by commas.
@@ -40,7 +40,7 @@ QUEUE_NAMES = AttributeType("queues", "alpha", WORDS.parse, ",".join, to_json=",
 FLAG = AttributeType(
     "flag", "alpha", _flag, lambda on: "yes" if on else "no", choices=("yes", "no")
 )
-_JSON_UNITS = {BYTES: "_bytes", DURATION: "_seconds"}
+JSON_UNITS = {BYTES: "_bytes", DURATION: "_seconds"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +51,7 @@ class Field(AttributeDefinition):
 
     @property
     def json_key(self) -> str:
-        return self.name + _JSON_UNITS.get(self.type, "")
+        return self.name + JSON_UNITS.get(self.type, "")
 
     def of(self, element: object) -> Attribute:
         return Attribute(self, self.get(element))
@@ -101,7 +101,7 @@ def _field(
     description: str,
     get: Callable[[Any], Any] | None = None,
 ) -> Field:
-    get = get or attrgetter(name + _JSON_UNITS.get(kind, ""))
+    get = get or attrgetter(name + JSON_UNITS.get(kind, ""))
     return Field(name, title, description, kind, get=get)
 
 
@@ -132,7 +132,7 @@ def job_fields(now: float) -> Fields:
         _field("account", "Account", WORD, "The account that is charged"),
         _field("queue", "Queue", QUEUE_NAMES, "The queue or partition", _queues),
         _field("qos", "QoS", WORD, "The quality of service"),
-        _field("status", "Status", _JOB_STATUS, "The status, alike on every batch system"),
+        _field("status", "Status", JOB_STATUS, "The status, alike on every batch system"),
         _field("state", "State", WORD, "The scheduler's own word for the status"),
         _field("reason", "Reason", PROSE, "Why it waits, or why it ended"),
         _field("cpus", "CPUs", COUNT, "CPUs of one task, hardware threads included"),

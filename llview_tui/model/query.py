@@ -4,16 +4,17 @@ import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, TypeVar
+from functools import lru_cache
+from types import SimpleNamespace
+from typing import Any, Generic, Protocol, TypeVar
 
 from llview_tui.base import units
 from llview_tui.base.errors import QueryError
 from llview_tui.base.pacing import paced
 from llview_tui.model import hostlist
-from llview_tui.model.address import with_tasks
-from llview_tui.model.attributes import HOSTS, PROSE, TIME, WORDS
-from llview_tui.model.elements import Job
+from llview_tui.model.address import Address, with_tasks
+from llview_tui.model.attributes import HOSTS, PROSE, TIME, WORDS, AttributeDefinition
+from llview_tui.model.elements import ArrayPart, Job
 from llview_tui.model.fields import JOB_ID, QUEUE_NAMES, Field, Fields
 from llview_tui.model.idset import IdSet
 
@@ -21,6 +22,7 @@ from llview_tui.model.idset import IdSet
 OUTCOME_FIELDS = ("status", "state", "ended", "exit_code")
 
 T = TypeVar("T")
+D = TypeVar("D", bound=AttributeDefinition, covariant=True)
 Test = Callable[[Any], bool]
 
 # A quote that is still open runs to the end, so that a filter works while it is being typed.
@@ -31,6 +33,27 @@ _VALUE = re.compile(r'(?:"[^"]*"?|\[[0-9,:%-]*\]|[^,"])+')
 _ARRAY_ID = re.compile(r"(\w+)_\[?([0-9,:-]+)(?:%\d+)?\]?")
 _TASK_ID = re.compile(r"[0-9]+_[0-9]{1,9}")
 _ORDER = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+#: Bounded, since accounting can put millions of different names to one test.
+_remembering = lru_cache(maxsize=100_000)
+
+
+class Vocabulary(Protocol[D]):
+    def find(self, name: str) -> D | None: ...
+
+    def __iter__(self) -> Iterator[D]: ...
+
+
+@dataclass(frozen=True)
+class Term(Generic[D]):
+    """One word of a filter, as it was written."""
+
+    word: str
+    #: None for free text.
+    field: D | None
+    relation: str
+    #: Any one of them will do.
+    values: list[str]
+    negated: bool
 
 
 @dataclass(frozen=True)
@@ -46,9 +69,9 @@ class Query:
     """A parsed filter. Raises QueryError if the text names an unknown field or a bad value."""
 
     def __init__(self, text: str, fields: Fields) -> None:
-        terms = (_parse_term(word, fields) for word in _TERM.findall(text))
+        terms = (_compiled(term, fields) for term in read_terms(text, fields))
         # Free text is the slowest to test, so it sees only what the other terms leave.
-        self._terms = sorted(filter(None, terms), key=lambda term: term.field is None)
+        self._terms = sorted(terms, key=lambda term: term.field is None)
 
     def __bool__(self) -> bool:
         return bool(self._terms)
@@ -74,28 +97,34 @@ class Query:
                 yield part
 
 
-def _parse_term(word: str, fields: Fields) -> _Term | None:
-    head = _HEAD.fullmatch(word)
-    assert head is not None
-    minus, name, relation, rest = head.groups()
-    field = fields.find(name) if name else None
-    if name and not field and not _PLAIN_NAME.fullmatch(name):
-        # Only a document's column can have such a name, so h2o:opt is no slip of the pen.
-        name, rest = None, word.removeprefix(minus)
-    values = [value.replace('"', "") for value in _VALUE.findall(rest)]
-    if name and not field:
-        known = ", ".join(field.name for field in fields)
-        raise QueryError(f"There is no field {name!r}", f"Known fields: {known}.")
-    if not any(values):
-        return None
+def read_terms(text: str, fields: Vocabulary[D]) -> Iterator[Term[D]]:
+    """Raises QueryError if the text names an unknown field."""
+    for word in _TERM.findall(text):
+        head = _HEAD.fullmatch(word)
+        assert head is not None
+        minus, name, relation, rest = head.groups()
+        field = fields.find(name) if name else None
+        if name and not field and not _PLAIN_NAME.fullmatch(name):
+            # Only a document's column can have such a name, so h2o:opt is no slip of the pen.
+            name, relation, rest = None, None, word.removeprefix(minus)
+        values = [value.replace('"', "") for value in _VALUE.findall(rest)]
+        if name and not field:
+            known = ", ".join(field.name for field in fields)
+            raise QueryError(f"There is no field {name!r}", f"Known fields: {known}.")
+        if any(values):
+            yield Term(word, field, relation or ":", values, bool(minus) != (relation == "!="))
+
+
+def _compiled(term: Term[Field], fields: Fields) -> _Term:
+    field, values = term.field, term.values
     if field is None:
-        return _Term(_free_text(values, fields), bool(minus), None, _named_tasks(values, _TASK_ID))
+        return _Term(_free_text(values, fields), term.negated, None, _named_tasks(values, _TASK_ID))
     try:
-        tests = [_field_test(field, relation, value) for value in values]
+        tests = [_field_test(field, term.relation, value) for value in values]
     except ValueError as error:
-        raise QueryError(f"Cannot use {word!r}: {error}") from None
+        raise QueryError(f"Cannot use {term.word!r}: {error}") from None
     tasks = _named_tasks(values, _ARRAY_ID) if field.type is JOB_ID else {}
-    return _Term(_any_of(tests), bool(minus) != (relation == "!="), field, tasks)
+    return _Term(_any_of(tests), term.negated, field, tasks)
 
 
 def _named_tasks(values: list[str], form: re.Pattern[str]) -> dict[str, IdSet]:
@@ -113,7 +142,7 @@ def _any_of(tests: list[Test]) -> Test:
 def _free_text(values: list[str], fields: Fields) -> Test:
     def contains(part: str) -> Test:
         if "*" in part:
-            matches = _wildcard(f"*{part}*")
+            matches = containing(part)
             return lambda element: matches(fields.text(element))
         return lambda element: part in fields.text(element).casefold()
 
@@ -127,11 +156,11 @@ def _free_text(values: list[str], fields: Fields) -> Test:
 def _field_test(field: Field, relation: str, text: str) -> Test:
     if field.type is JOB_ID:
         return _id_test(relation, text)
-    get, accepts = field.get, _value_test(field, relation, text)
+    get, accepts = field.get, value_test(field, relation, text)
     return lambda element: (value := get(element)) is not None and accepts(value)
 
 
-def _value_test(field: Field, relation: str, text: str) -> Test:
+def value_test(field: AttributeDefinition, relation: str, text: str) -> Test:
     kind = field.type
     if kind.sort != "alpha":
         first, last = units.parse_period(text) if kind is TIME else (kind.parse(text),) * 2
@@ -146,14 +175,14 @@ def _value_test(field: Field, relation: str, text: str) -> Test:
         wanted = kind.parse(text)
         return lambda value: value is wanted
     if kind is PROSE:
-        return cache(_wildcard(f"*{text}*" if relation == ":" and "*" not in text else text))
+        return _remembering(_wildcard(f"*{text}*" if relation == ":" and "*" not in text else text))
     matches = _name_test(text)
     if kind is HOSTS:
-        return cache(lambda value: any(map(matches, hostlist.expand(value))))
+        return _remembering(lambda value: any(map(matches, hostlist.expand(value))))
     if kind in (WORDS, QUEUE_NAMES):
-        return cache(lambda value: any(map(matches, value)))
+        return _remembering(lambda value: any(map(matches, value)))
     # A state may be several words, as in IDLE+DRAIN.
-    return cache(lambda value: matches(value) or any(map(matches, value.split("+"))))
+    return _remembering(lambda value: matches(value) or any(map(matches, value.split("+"))))
 
 
 def _name_test(text: str) -> Callable[[str], bool]:
@@ -162,6 +191,10 @@ def _name_test(text: str) -> Callable[[str], bool]:
         return _wildcard(text)
     names = set(hostlist.expand(text.casefold()))
     return lambda name: name.casefold() in names
+
+
+def containing(part: str) -> Callable[[str], bool]:
+    return _wildcard(f"*{part}*")
 
 
 def _wildcard(pattern: str) -> Callable[[str], bool]:
@@ -194,3 +227,19 @@ def _id_test(relation: str, text: str) -> Callable[[Job], bool]:
         return lambda job: bool(job.array and job.family == array_id and job.array.tasks & tasks)
     matches = _wildcard(text)
     return lambda job: matches(job.id) or matches(job.family)
+
+
+def written_id_test(relation: str, text: str) -> Callable[[str], bool]:
+    """The same test of an id that is known only as text, such as `48_7`."""
+    test = _id_test(relation, text)
+
+    def accepts(job_id: str) -> bool:
+        try:
+            address = Address.parse(job_id)
+        except ValueError:
+            address = Address(job_id)
+        array = address.tasks and ArrayPart(address.family, address.tasks, job_id)
+        job: Any = SimpleNamespace(id=job_id, family=address.family, array=array)
+        return test(job)
+
+    return accepts

@@ -1,0 +1,101 @@
+"""`acct load`."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from llview_tui.accounting.books import Books, Location, open_books
+from llview_tui.accounting.inputs import Inputs
+from llview_tui.accounting.loading import Origin, Tally, load_log
+from llview_tui.accounting.parsers import parser_named
+from llview_tui.accounting.parsers.base import BadLine
+from llview_tui.base import output
+from llview_tui.base.errors import InputError, LlviewError
+from llview_tui.base.text import plural, visible
+from llview_tui.cli import terminal
+from llview_tui.cli.acct.options import FILE, store_options
+from llview_tui.cli.acct.progress import Progress
+
+_MOST_BAD_LINES = 20
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=FILE, metavar="FILE...")
+@click.option("--source", default="", metavar="NAME", help="Its name in the settings.")
+@click.option("--parser", default="", metavar="NAME", help="The format, instead of detecting it.")
+@click.option("--machine", default="", metavar="NAME", help="For records that name none.")
+@click.option("--bad-lines", type=FILE, metavar="FILE", help="List every bad line there.")
+@click.option("--strict", is_flag=True, help="Exit with 1 if there was a bad line.")
+@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table")
+@store_options
+def load(
+    location: Location,
+    files: tuple[Path, ...],
+    source: str,
+    parser: str,
+    machine: str,
+    bad_lines: Path | None,
+    strict: bool,
+    form: str,
+) -> None:
+    """Read logs into the store: files, packed or not, folders of them, or - for standard input."""
+    if parser:
+        try:
+            parser_named(parser)
+        except LlviewError as error:
+            raise click.UsageError(str(error)) from None
+    inputs, tally = Inputs(files), Tally()
+    origin = Origin(source, parser, machine, location.zone)
+    with contextlib.ExitStack() as stack:
+        books = stack.enter_context(open_books(location, write=True))
+        listing = stack.enter_context(bad_lines.open("w", encoding="utf-8")) if bad_lines else None
+        progress = stack.enter_context(Progress())
+        try:
+            failures = _load_all(books, inputs, origin, tally, _Teller(progress, listing))
+        except (LlviewError, KeyboardInterrupt):
+            progress.say(f"Stopped after {tally}. It is safe to load the same files again.")
+            raise
+        terminal.warn(books.warnings())
+    if form == "json":
+        output.write_json([{**vars(tally), "unreadable": failures}], sys.stdout)
+    else:
+        click.echo(f"{tally}.")
+    if failures:
+        raise LlviewError(f"{plural(failures, 'file')} could not be read to the end")
+    if tally.bad and (strict or not (tally.added or tally.known)):
+        raise LlviewError(f"{plural(tally.bad, 'line')} could not be read")
+
+
+class _Teller:
+    def __init__(self, progress: Progress, listing: TextIO | None) -> None:
+        self.progress, self._listing, self._count = progress, listing, 0
+
+    def bad_line(self, bad: BadLine) -> None:
+        self._count += 1
+        if self._listing:
+            print(visible(str(bad)), file=self._listing)
+        if self._count <= _MOST_BAD_LINES:
+            self.progress.say(f"Warning: {bad}")
+        elif self._count == _MOST_BAD_LINES + 1:
+            self.progress.say("Warning: there are more bad lines; --bad-lines FILE lists them all")
+
+
+def _load_all(books: Books, inputs: Inputs, origin: Origin, tally: Tally, teller: _Teller) -> int:
+    """One file that cannot be read does not keep the others out. Returns how many there were."""
+    failures = 0
+    for one in inputs:
+
+        def tell(name: str = one.name) -> None:
+            teller.progress.update(f"{tally.added + tally.known:,} records  {name}", inputs.share())
+
+        try:
+            with one.open() as log:
+                log.on_bad_line = teller.bad_line
+                load_log(books, log, origin, tally, tell)
+        except InputError as error:
+            failures += 1
+            teller.progress.say(f"Warning: {error}")
+    return failures

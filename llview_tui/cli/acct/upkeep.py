@@ -1,0 +1,52 @@
+"""`acct rebuild`, `acct archive` and `acct info`."""
+
+import sys
+
+import click
+
+from llview_tui.accounting import periods
+from llview_tui.accounting.books import Location, open_books
+from llview_tui.accounting.questions import JOBS, Question
+from llview_tui.base import output
+from llview_tui.base.text import plural, visible
+from llview_tui.cli import terminal
+from llview_tui.cli.acct.options import store_options
+from llview_tui.cli.acct.progress import Progress
+
+
+@click.command()
+@store_options
+def rebuild(location: Location) -> None:
+    """Link, charge and add up every record anew, by the present policies and time zone."""
+    with open_books(location, write=True, create=False) as books, Progress() as progress:
+        count = books.rebuild(lambda done: progress.update(plural(done, "record")))
+    click.echo(f"Rebuilt from {plural(count, 'record')}, with days in {books.zone.key}.")
+
+
+@click.command()
+@click.option("--before", required=True, metavar="DATE", help="Records that ended before this.")
+@store_options
+def archive(location: Location, before: str) -> None:
+    """Move old records to a table for each year. Reports still include them."""
+    with open_books(location, write=True, create=False) as books, Progress() as progress:
+        moment = periods.between(before, None, books.zone).start
+        count = books.writer.archive(moment, lambda done: progress.update(plural(done, "record")))
+    click.echo(f"Archived {plural(count, 'record')}.")
+
+
+@click.command()
+@store_options
+def info(location: Location) -> None:
+    """What the store holds, and the properties that reports can use."""
+    with open_books(location) as books, books.database.reading():
+        terminal.warn(books.warnings())
+        by = [books.catalog[name].expression for name in ("source", "machine")]
+        held = [[*one.keys, f"{one.totals[0]:,}"] for one in books.totals(Question([JOBS], by))]
+        zone, grid = books.database.zone() or books.zone, books.database.grid_entries()
+    click.echo(visible(f"Store:    {books.database.path or 'none yet'}"))
+    click.echo(visible(f"Settings: {books.settings.files.path or 'none'}"))
+    click.echo(f"Days in:  {zone.key}\n" + f"Grid:     {grid:,} entries\n" * bool(grid))
+    output.write_table(("Source", "Machine", "Records"), held, {2}, sys.stdout)
+    click.echo()
+    properties = [[one.name, one.description] for one in books.catalog]
+    output.write_table(("Property", "Meaning"), properties, (), sys.stdout)
