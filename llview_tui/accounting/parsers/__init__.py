@@ -12,7 +12,15 @@ PARSERS = Plugins(
     "log format",
     "llview_tui.parsers",
     {
+        "sacct": f"{__name__}.sacct:Sacct",
         "sge": f"{__name__}.sge:GridEngine",
+        "sge-json": f"{__name__}.sge_json:GridEngineJson",
+        "pbs": f"{__name__}.pbs:Pbs",
+        "jobcomp": f"{__name__}.jobcomp:JobCompletion",
+        "lsf": f"{__name__}.lsf:Lsf",
+        "egee": f"{__name__}.grid:Egee",
+        "globus": f"{__name__}.grid:Globus",
+        "swf": f"{__name__}.swf:Workload",
         "ogf-ur": f"{__name__}.ogf_ur:UsageRecords",
     },
 )

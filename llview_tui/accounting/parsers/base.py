@@ -4,7 +4,6 @@ import codecs
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import chain
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -47,8 +46,15 @@ class Log:
         #: What was in order but is no finished job, by a noun for it.
         self.skipped: Counter[str] = Counter()
         self._read, self._start = read, b""
-        while len(self._start) < _BLOCK and (more := read(_BLOCK)):
-            self._start += more
+        #: What could be read before it is handed out first.
+        self._failure: InputError | None = None
+        try:
+            while len(self._start) < _BLOCK and (more := read(_BLOCK)):
+                self._start += more
+        except InputError as error:
+            if not self._start:
+                raise
+            self._failure = error
         self._encoding = _encoding(self._start)
         text = self._start.decode(self._encoding, "replace")
         #: A lone CR ends a line only where nothing else does: a job's name may hold one.
@@ -58,7 +64,10 @@ class Log:
 
     def blocks(self) -> Iterator[bytes]:
         """For a format that names its own encoding. Its parser keeps `line` up to date."""
-        return chain([self._start], iter(lambda: self._read(_BLOCK), b""))
+        yield self._start
+        if self._failure:
+            raise self._failure
+        yield from iter(lambda: self._read(_BLOCK), b"")
 
     def lines(self) -> Iterator[str]:
         """Without their line ends."""
@@ -84,6 +93,20 @@ class Log:
         if rest:
             self.line, self.unfinished = count + 1, True
             yield [rest.removesuffix("\r")]
+
+    def each(self, read: Callable[[str], Item | None]) -> Iterator[Item]:
+        """For a format of one item a line. `read` raises ValueError for a bad line.
+
+        It gets them trimmed, and none that is blank or a `#` comment.
+        """
+        for line in map(str.strip, self.lines()):
+            try:
+                item = read(line) if line and line[0] != "#" else None
+            except (ValueError, OverflowError) as error:
+                self.reject(error)
+            else:
+                if item is not None:
+                    yield item
 
     def reject(self, why: object, line: int | None = None) -> None:
         """Counts and reports a bad line: the present one, unless another is named."""
