@@ -1,0 +1,1 @@
+"""What our servers and their clients share: users, passwords, TLS and limits."""
