@@ -49,15 +49,18 @@ class SlurmBackend(SchedulerBackend):
         **{"scancel": "cancelling", "sbatch": "submitting", "salloc": "interactive jobs"},
         **{"srun": "shells and processes", "sstat": "what steps use", "sacct": "finished jobs"},
         "sacctmgr": "accounts and QoS in the launch form",
+        **{"sshare": "fair share", "sreport": "when a limit runs out", "sdiag": "late records"},
     }
     can_inspect = True
     abilities = {
+        "budgets": f"{__package__}.budgets:SlurmBudgets",
         "control": f"{__package__}.control:SlurmControl",
         "history": f"{__package__}.history:SlurmHistory",
         "launch": f"{__package__}.launch:SlurmLauncher",
         "output": f"{__package__}.output:SlurmOutputs",
         "processes": f"{__package__}.processes:SlurmProcesses",
         "reasons": f"{__package__}.reasons:SlurmReasons",
+        "records": f"{__package__}.accounts:SlurmRecords",
         "reservations": f"{__package__}.reservations:SlurmReservations",
     }
     actions = frozenset(Action)

@@ -67,6 +67,10 @@ class Associations:
         for line in lines:
             self._lines.setdefault((line[1], name_of(line[2]), line[3]), line[0])
 
+    def of_user(self, user: str) -> list[tuple[str, str]]:
+        """The account and partition of each."""
+        return sorted((account, part) for account, name, part in self._lines if name == user)
+
     def chain(self, user: str, account: str, partition: str) -> list[Fields]:
         """The user's association, and those of the accounts above it as far as they are shown."""
         own = self._lines.get((account, user, partition)) or self._lines.get((account, user, ""))
