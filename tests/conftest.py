@@ -57,6 +57,11 @@ def slurm_lab():
     return lab_with("slurm")
 
 
+@pytest.fixture(scope="session")
+def sge_lab():
+    return lab_with("sge")
+
+
 @pytest.fixture
 def slurm(slurm_lab, home, monkeypatch):
     """The lab's Slurm as this host's cluster, with an empty queue."""

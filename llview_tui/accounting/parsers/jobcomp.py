@@ -57,7 +57,9 @@ def _record(text: str, log: Log) -> Record | None:
     start, middles = _START.match(text), list(_MIDDLE.finditer(text))
     if not (start and middles):
         raise ValueError("it lacks some of the fields from JobId to ProcCnt")
-    middle = middles[-1]
+    if len(middles) > 1:
+        raise ValueError("it has the fields from JobState to ProcCnt twice")
+    middle = middles[0]
     state, queue, limit, began, finished, nodes, node_count, cpus = middle.groups()
     _, modern, tail = text[middle.end() :].rpartition(" ReservationName=")
     rest = dict(_PAIR.findall(tail)) if modern else {}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from llview_tui.accounting.parsers.base import LONGEST_LINE, Log
+from llview_tui.accounting.parsers.base import Log
 from llview_tui.accounting.parsers.fields import HALF_WRITTEN, NO_TIME, STAMP
 from llview_tui.base.errors import InputError
 
@@ -29,6 +29,8 @@ _KNOWN |= {"tresusageintot", "allocnodes", "cputime", "cputimeraw"}
 _NAME = re.compile("|".join(sorted(_KNOWN, key=len, reverse=True)), re.IGNORECASE)
 _SPREADSHEET = (",", ";", "\t")
 _LONGEST_MARK = 40
+#: Of a row on several lines.
+_LONGEST_ROW = 1 << 16
 _TIME = re.compile(f"{STAMP.pattern}|(?i:{'|'.join(NO_TIME)})")
 _COUNT = re.compile(r"[\d.]*[KM]?")
 #: By these we tell which column has the delimiter in it.
@@ -105,7 +107,7 @@ class Layout:
             )
             for n in self._free
         ]
-        readings = list(filter(fits, readings))
+        readings = list(filter(_fits, readings))
         used = [name for name in self.names if name in _KNOWN - _FREE - {"nodelist"}]
         if len({tuple(one[name] for name in used) for one in readings}) == 1:
             return readings[-1]
@@ -120,23 +122,28 @@ class Layout:
         """Whether the line is the rest of a value with a newline in it."""
         delimiter, width = self.delimiter, len(self.names)
         have, more = row.count(delimiter) + 1, line.count(delimiter)
-        if more >= width - 1 and self._is_row(line):
-            return False
         if self._quoted and row.count('"') % 2 and f'{delimiter}"' in delimiter + row:
-            return True
-        if more and JOB_ID.fullmatch(line.partition(delimiter)[0]) and self.names[0] in _SHAPES:
+            return len(self.fields(f"{row}\n{line}")) == width or not self.is_row(line)
+        if have >= width:
+            ended = self.closed and row.endswith(delimiter) and have > width
+            few = more < min(width // 2, 3) + self.closed
+            return self.names[-1] in _FREE and few and not (ended or self._starts_row(line))
+        if _FREE.isdisjoint(self.names[:have]) or self.is_row(line):
             return False
-        if have < width:
-            return self.names[have - 1] in _FREE and have + more <= width + self.closed
-        if self.closed and row.endswith(delimiter) and have > width:
+        return have + more == width + self.closed or not self._starts_row(line)
+
+    def _starts_row(self, line: str) -> bool:
+        first, _, rest = line.partition(self.delimiter)
+        return self.names[0].startswith("jobid") and bool(rest and JOB_ID.fullmatch(first))
+
+    def is_row(self, line: str) -> bool:
+        try:
+            return _fits(self.values(line))
+        except ValueError:
             return False
-        return self.names[-1] in _FREE and more < min(width // 2, 3) + self.closed
-
-    def _is_row(self, line: str) -> bool:
-        return not self._quoted or '"' not in line or len(self.fields(line)) >= len(self.names)
 
 
-def fits(values: dict[str, str]) -> bool:
+def _fits(values: dict[str, str]) -> bool:
     return all(_SHAPES[name].fullmatch(values[name]) for name in values.keys() & _SHAPES.keys())
 
 
@@ -164,11 +171,8 @@ def headerless(line: str, names: Sequence[str] = ()) -> Layout | None:
         columns = names or _XDMOD
         closed = line.endswith(delimiter) and line.count(delimiter) >= len(columns)
         layout = Layout([*columns, *[""] * closed], delimiter, line.startswith('"'))
-        try:
-            if fits(layout.values(line)):
-                return layout
-        except ValueError:
-            continue
+        if layout.is_row(line):
+            return layout
     return None
 
 
@@ -227,14 +231,19 @@ def _texts(log: Log, names: Sequence[str]) -> Iterator[tuple[Layout, int, str, b
 
 
 def _is_rest(layout: Layout, row: str, line: str, log: Log) -> bool:
-    if len(row) > LONGEST_LINE // 256 and line.count(layout.delimiter) == 0:
+    if ("\n" in row and len(row) > _LONGEST_ROW) or _is_cut_id(line, log):
         return False
-    if (log.unfinished and line[:1].isdigit()) or not layout.continues(row, line):
+    if not layout.continues(row, line):
         return False
-    if line.strip() and not layout.closed and layout.delimiter not in line:
+    is_whole = row.count(layout.delimiter) + 1 >= len(layout.names) and not row.count('"') % 2
+    if line.strip() and is_whole and not layout.closed:
         # Nothing tells it from a bad line, so it does not pass in silence.
         log.skip("line taken for the rest of a name")
     return True
+
+
+def _is_cut_id(line: str, log: Log) -> bool:
+    return log.unfinished and bool(re.fullmatch(r"\d[-\w+.,:%\[\]]*\|?", line))
 
 
 def _next_layout(layout: Layout | None, line: str, log: Log) -> Layout | None:

@@ -69,7 +69,7 @@ def _read_odd(line: str, number: int, log: Log) -> Iterator[Columns]:
 def _realigned(fields: list[str]) -> list[str]:
     """Nothing is quoted, so a colon in the job's name, account or category shifts what follows."""
     for at in range(8, len(fields) - _FIELDS + 9):
-        if all(map(str.isdecimal, fields[at : at + 5])) and len(fields[at + 2]) >= 9:
+        if all(map(str.isdecimal, fields[at : at + 5])) and len(fields[at]) >= 9:
             number = next((n for n in range(at - 3, 4, -1) if fields[n].isdecimal()), 5)
             name, account = ":".join(fields[4:number]), ":".join(fields[number + 1 : at - 1])
             fields = [*fields[:4], name, fields[number], account, *fields[at - 1 :]]
