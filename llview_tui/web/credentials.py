@@ -50,7 +50,9 @@ def _saved(host: str) -> Credentials | None:
         why = "others can read it" if "~/.netrc" in error.msg else f"line {error.lineno} is wrong"
         raise ConfigError(f"Cannot use ~/.netrc: {why}") from None
     except (OSError, UnicodeError) as error:
-        raise ConfigError(f"Cannot read ~/.netrc: {getattr(error, 'strerror', 'not text')}") from None
+        raise ConfigError(
+            f"Cannot read ~/.netrc: {getattr(error, 'strerror', 'not text')}"
+        ) from None
     return Credentials(name or getpass.getuser(), password) if password else None
 
 

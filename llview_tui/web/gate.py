@@ -133,6 +133,8 @@ def _from_another_site(request: web.Request) -> bool:
     if site := request.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
     try:
-        return "Origin" in request.headers and urlsplit(request.headers["Origin"])[1] != request.host
+        return (
+            "Origin" in request.headers and urlsplit(request.headers["Origin"])[1] != request.host
+        )
     except ValueError:
         return True
