@@ -31,19 +31,25 @@ async def balances(
 ) -> list[Balance]:
     """What the scheduler does not tell goes to `warn`, or else into a last balance's remark."""
     found = await with_books(location, lambda books: of_allocations(books, int(now)))
-    if cluster is None or Budgets.name not in cluster.abilities:
-        return found
-    try:
-        budgets, problems = await cluster.use(Budgets).statement(int(now))
-    except LlviewError as error:
-        budgets, problems = [], [f"The scheduler's limits are not known: {error.cause}"]
-    found += (of_budget(budget, int(now)) for budget in budgets)
+    limits, problems = await of_scheduler(cluster, int(now)) if cluster else ([], [])
+    found += limits
     if warn:
         for problem in problems:
             warn(problem)
     elif problems:
         found.append(Balance("Not known", "", None, 0, remark=". ".join(problems)))
     return found
+
+
+async def of_scheduler(cluster: Cluster, now: int) -> tuple[list[Balance], list[str]]:
+    """Its limits and fair shares, and what it did not tell."""
+    if Budgets.name not in cluster.abilities:
+        return [], []
+    try:
+        budgets, problems = await cluster.use(Budgets).statement(now)
+    except LlviewError as error:
+        return [], [f"The scheduler's limits are not known: {error.cause}"]
+    return [of_budget(budget, now) for budget in budgets], problems
 
 
 def of_allocations(books: Books, now: int) -> list[Balance]:

@@ -39,6 +39,8 @@ class Bookmark:
 
     first: int = 0
     last: int = 0
+    #: When the last whole sync was, by the same clock.
+    reached: int = 0
     #: The length of the next window. 0 for the usual one.
     span: int = 0
     #: The runs whose ends are still to come.

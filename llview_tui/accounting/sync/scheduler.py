@@ -19,7 +19,8 @@ from llview_tui.base.text import plural
 _DAY = 86400
 #: Records reach the accounting late, and a login node's clock is not quite the controller's.
 OVERLAP_SECONDS = 600
-#: How long records may be held up, where the cluster says that some are.
+#: A busy cluster always has a few messages on their way. More are left from an outage.
+_USUAL_BACKLOG = 200
 _LONGEST_LAG = 7 * _DAY
 #: The first and the longest window, by whether it holds everyone's jobs.
 _SPANS = {False: (2 * _DAY, 16 * _DAY), True: (_DAY // 4, 4 * _DAY)}
@@ -84,7 +85,7 @@ class _Sync:
         await with_books(self._location, read, write=True)
 
     def too_soon(self, since: int | None) -> bool:
-        """Under a site's minimum interval a sync is one turn, and its outcome stands until the next."""
+        """Under a minimum interval a sync is one turn, whose outcome stands until the next."""
         interval = self._cluster.config.limits.min_interval_seconds
         age = abs(time.time() - self.mark.tried)
         if age >= interval:
@@ -106,16 +107,23 @@ class _Sync:
         mark.failure = "The last sync was cut short"
         mark.span = mark.span or _SPANS[self._everyone][0]
         mark.awaited |= present.running
-        settled = max(mark.last, now - _LONGEST_LAG) if present.lagging else now
+        settled = self._settled(present)
         if mark.last:
-            await self._forwards(min(mark.last, now) - OVERLAP_SECONDS, now, min(settled, now))
+            await self._forwards(min(mark.last, now) - OVERLAP_SECONDS, now, settled)
         this_month = periods.around(now, Unit.MONTH, self._zone).start
         usual = periods.around(this_month - 1, Unit.MONTH, self._zone).start
         await self._backwards(usual if since is None else min(since, usual), now, settled)
-        # Their ends are dated before our windows: they came very late, or were set by an administrator.
+        # Their ends lie before our windows: they came very late, or an administrator set them.
         if lost := {name: at for name, at in mark.awaited.items() if name not in present.running}:
             extract = await self.records.of_runs(lost, now)
             await self._store(extract, no_longer_awaited=lost)
+        mark.reached = now
+
+    def _settled(self, present: Present) -> int:
+        """Up to when the accounting can be trusted to be whole."""
+        if present.backlog > _USUAL_BACKLOG:
+            return present.now - _LONGEST_LAG
+        return min(self.mark.reached or present.now, present.now) if present.backlog else present.now
 
     async def _forwards(self, start: int, now: int, settled: int) -> None:
         while start < now:
@@ -169,6 +177,8 @@ class _Sync:
             if extract.text:
                 origin = Origin(format=self.records.parser, machine=self._machine)
                 load_log(books, log, origin, self.tally)
+                # Steps and the like are there because we asked for them.
+                self.tally.skipped.clear()
             vars(self.mark).update(after)
             self.mark.write(books, self._name)
 

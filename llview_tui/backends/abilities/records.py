@@ -19,8 +19,8 @@ class Present(NamedTuple):
     #: By the cluster's clock.
     now: int
     running: Runs
-    #: Records are known to be waiting on their way to the accounting.
-    lagging: bool = False
+    #: How many messages are known to be waiting on their way to the accounting.
+    backlog: int = 0
 
 
 class Extract(NamedTuple):

@@ -20,6 +20,7 @@ _FIELDS = (
     *("ExitCode", "Submit", "Start", "End", "TimelimitRaw", "NCPUS", "NNodes", "NodeList"),
     *("ReqTRES", "AllocTRES", "TRESUsageInTot", "TotalCPU", "JobName", "ElapsedRaw"),
 )
+_TITLES = [name.encode() for name in _FIELDS]
 _PARTITION, _START, _END = map(_FIELDS.index, ("Partition", "Start", "End"))
 #: With these, a window selects the runs that ended in it. A resized job has a run for each size.
 _ENDINGS = "BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,TO"
@@ -57,14 +58,14 @@ class SlurmRecords(Records):
             )
         now, _ = await clock(backend)
         self._ahead = now - time.time()
-        lagging = await self._lagging()
+        backlog = await self._backlog()
         argv = ["sacct", "--parsable2", "--noheader", "--allocations", "--duplicates"]
         argv += ["--format=JobIDRaw,Start,End", "--state=R", *_between(now - 1, now)]
         argv += [await self._cluster(), self._whose(everyone)]
         with sacct.plain_outage():
             answer = await backend.ask(f"running accounts {everyone}", argv, **UTC)
         rows = re.findall(r"(?m)^([0-9]+)\|([0-9]+)\|", decode(answer.output))
-        return Present(now, {f"{job} {start}": int(start) for job, start in rows}, lagging)
+        return Present(now, {f"{job} {start}": int(start) for job, start in rows}, backlog)
 
     async def ended(self, start: int, end: int, everyone: bool) -> Extract:
         mark = _new_mark()
@@ -109,15 +110,16 @@ class SlurmRecords(Records):
                 rows += run.rows
             else:
                 unfinished[name] = run.start or run.end
-        lines = [_header(mark), *(mark.join(row) + b"\n" for row in rows)]
+        lines = [_line(row, mark) for row in (_TITLES, *rows)]
         return Extract(b"".join(lines) if rows else b"", ended, unfinished)
 
-    async def _lagging(self) -> bool:
+    async def _backlog(self) -> int:
         """The controller keeps what slurmdbd could not take, and needs a while to hand it over."""
         with contextlib.suppress(SchedulerError, CommandTimeoutError):
             answer = await self._backend.ask("diagnostics", ["sdiag"])
-            return bool(re.search(rb"DBD Agent queue size: *[1-9]", answer.output))
-        return False
+            if found := re.search(rb"DBD Agent queue size: *([0-9]+)", answer.output):
+                return int(found[1])
+        return 0
 
     async def _cluster(self) -> str:
         return f"--clusters={(await self._backend.machine()).name}"
@@ -154,8 +156,10 @@ def _new_mark() -> bytes:
     return f"\x1f{os.urandom(6).hex()}\x1f".encode()
 
 
-def _header(mark: bytes) -> bytes:
-    return mark.join(name.encode() for name in _FIELDS) + b"\n"
+def _line(row: Sequence[bytes], mark: bytes) -> bytes:
+    """With the name last, no further line of it holds a mark, and so none can pass for a row."""
+    *others, name, elapsed = row
+    return mark.join([*others, elapsed, b""]).replace(b"\n", b"\\n") + name + b"\n"
 
 
 def _runs(output: bytes, mark: bytes) -> dict[str, _Run]:
@@ -166,16 +170,14 @@ def _runs(output: bytes, mark: bytes) -> dict[str, _Run]:
         if not dot:
             start, end = (int(row[at]) if row[at].isdigit() else 0 for at in (_START, _END))
             rows = [row]
-            run = _Run(rows, start, end)
-            # A run can be requeued within the second in which it started. The later one counts.
-            runs[f"{int(number)} {start or end}"] = run
+            runs[f"{int(number)} {start or end}"] = _Run(rows, start, end)
         elif rows and rows[0][0] == number:
             rows.append(row)
     return runs
 
 
 def _rows(output: bytes, mark: bytes) -> Iterator[list[bytes]]:
-    _, header, body = output.partition(_header(mark))
+    _, header, body = output.partition(mark.join(_TITLES) + b"\n")
     if not header:
         said = one_line(decode(output[:300]))
         raise ValueError(f"it printed {said!r}" if said else "it printed nothing")

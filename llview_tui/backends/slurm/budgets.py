@@ -67,11 +67,12 @@ class SlurmBudgets(Budgets):
                 # sreport does not tell a user's partitions apart.
                 recent = () if partition else spent.get((account, user, resource), ())
                 budgets.append(budget._replace(recent=recent))
-            if user and share is not None and not _limits(fields):
-                if partition or not _limits(holders.get((account, "", ""), {})):
-                    counted = figures(fields.get("GrpTRESMins", "")).get("cpu")
-                    used = _hours("cpu", counted.used or 0) if counted else 0
-                    budgets.append(like._replace(name=name if partition else account, used=used))
+            # A fair share that no limit's line carries gets a line of its own.
+            above = {} if partition else holders.get((account, "", ""), {})
+            if user and share is not None and not (_limits(fields) or _limits(above)):
+                counted = figures(fields.get("GrpTRESMins", "")).get("cpu")
+                used = _hours("cpu", counted.used or 0) if counted else 0
+                budgets.append(like._replace(name=name if partition else account, used=used))
         budgets += await or_else("The limits of your QoS are", self._of_qos(usual), [])
         return Statement(budgets, problems)
 
@@ -114,7 +115,9 @@ class SlurmBudgets(Budgets):
         if not (wanted := ",".join(sorted(names - {""}))):
             return []
         shown = assoc_mgr.parse_qos(await self._show("assoc_mgr", "flags=qos", f"qos={wanted}"))
-        limited = {name: qos for name, qos in shown.items() if name in names and _limits(qos.fields)}
+        limited = {
+            name: qos for name, qos in shown.items() if name in names and _limits(qos.fields)
+        }
         if not limited:
             return []
         rows = await self._table("qos flags", [*listing, "qos", "format=Name,Flags"], 2)
@@ -188,7 +191,7 @@ def _hours(resource: str, minutes: int) -> float:
 
 
 def reset_cycle(period: str, now: int, offset: int) -> tuple[int, int]:
-    """The resets before and after now. They are at the controller's midnight; weeks start on Sunday."""
+    """The resets before and after now, at the controller's midnight. Weeks start on Sunday."""
     local = datetime.fromtimestamp(now, timezone(timedelta(seconds=offset)))
     first = local.replace(hour=0, minute=0, second=0)
     if months := _MONTHS.get(period):
