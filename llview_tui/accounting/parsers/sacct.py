@@ -14,7 +14,9 @@ from llview_tui.model.status import FINISHED, JobStatus
 
 _FIRST_LINES = 200
 #: A row of columns that we cannot know.
-_SOME_ROW = re.compile(r"^\d\S*\|(?:.*\|)?(?:COMPLETED|FAILED|TIMEOUT|CANCELLED)\b", re.MULTILINE)
+_SOME_ROW = re.compile(
+    r"^\d[^|\s]*\|(?:.*\|)?(?:COMPLETED|FAILED|TIMEOUT|CANCELLED)\b", re.MULTILINE
+)
 _DURATION = re.compile(r"(?:(?:(\d+)-)?(\d+):)?(\d\d):(\d\d(?:\.\d+)?)")
 _TRES_COUNT = r"(?:^|,){}=([\d.]+[KM]?)(?:,|$)"
 _PEAK = re.compile(r"(?:^|,)mem=([^,]+)")
@@ -63,7 +65,7 @@ class Sacct(Parser):
 
 
 def _has_layout(lines: list[str]) -> bool:
-    return any(header(line) or (line.count(":") > 5 and headerless(line)) for line in lines)
+    return any(header(line) or headerless(line) for line in lines)
 
 
 @dataclass

@@ -149,7 +149,7 @@ def _fits(values: dict[str, str]) -> bool:
 
 def header(line: str) -> Layout | None:
     """The delimiter is whatever stands between two of sacct's names and parts most of them."""
-    if len(line) > 8000 or not re.search("job[ _]?id", line, re.IGNORECASE):
+    if len(line) > 8000 or not re.search("job[ _]?id(?!=)", line, re.IGNORECASE):
         return None
     gaps = [line[a.end() : b.start()] for a, b in pairwise(_NAME.finditer(line))]
     marks = dict.fromkeys(["|", *_SPREADSHEET, *gaps[:20]])
@@ -167,8 +167,10 @@ def header(line: str) -> Layout | None:
 
 def headerless(line: str, names: Sequence[str] = ()) -> Layout | None:
     """If the line is a row of those columns, or else of XDMoD's."""
+    columns = names or _XDMOD
     for delimiter in ("|", *_SPREADSHEET):
-        columns = names or _XDMOD
+        if line.count(delimiter) < len(columns) - 1:
+            continue
         closed = line.endswith(delimiter) and line.count(delimiter) >= len(columns)
         layout = Layout([*columns, *[""] * closed], delimiter, line.startswith('"'))
         if layout.is_row(line):

@@ -1,6 +1,9 @@
 """What every parser must do, on a small log of our own for each."""
 
 import contextlib
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -22,6 +25,7 @@ from tests.support.accounting import (
     sge_line,
     sums,
 )
+from tests.support.needs import ROOT
 
 LOGS = {path.stem: path.read_text() for path in sorted(Path(__file__).parent.glob("logs/*.log"))}
 every_format = pytest.mark.parametrize("form", LOGS)
@@ -217,3 +221,21 @@ def test_an_arrays_entry_reaches_its_tasks(form, order):
         for name in (form, "pbs")[::order]:
             load(books, LOGS[name])
         assert sums(books, "core_seconds", "dn")["/O=Toy Grid/CN=Bob"] == 1000
+
+
+def test_the_plug_in_in_the_docs_works(tmp_path):
+    page = (ROOT / "docs/accounting/logs.md").read_text()
+    (tmp_path / "toy_parser.py").write_text(page.split("```python\n")[1].split("```")[0])
+    package = tmp_path / "toy-1.dist-info"
+    package.mkdir()
+    (package / "METADATA").write_text("Name: toy\nVersion: 1\n")
+    (package / "entry_points.txt").write_text("[llview_tui.parsers]\ntoy = toy_parser:Toy\n")
+    done = subprocess.run(
+        [sys.executable, "-m", "llview_tui", "acct", "load", "--db", tmp_path / "a.db", "-"],
+        input=f"TOY 1 ada {STARTED} 60 4\nTOY 2\n",
+        env=os.environ | {"PYTHONPATH": f"{tmp_path}:{ROOT}"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "1 record added, 1 bad line.\n", done.stderr
+    assert "standard input, line 2" in done.stderr
