@@ -1,8 +1,10 @@
 """One run of a template: every question that it puts to the books, and its limits."""
 
+import contextlib
+import time
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -21,6 +23,8 @@ LIMITS = {
     **{"questions": 1000, "rows": 100_000, "cells": 1_000_000},
     **{"expanded elements": 500_000, "characters": 20_000_000},
 }
+#: Of CPU time, beside the store's. It stops whatever is slow without being large.
+MOST_SECONDS = 60
 
 
 class Bounds(NamedTuple):
@@ -52,6 +56,7 @@ class Run:
     period: Period | None = None
     _spent: Counter[str] = field(default_factory=Counter)
     _answers: dict[Question, list[Group]] = field(default_factory=dict)
+    _started: float = field(default_factory=time.thread_time)
 
     @property
     def by_end(self) -> Bounds:
@@ -67,6 +72,15 @@ class Run:
             raise QueryError(
                 f"The report needs more than {LIMITS[what]:,} {what}", "Narrow it down."
             )
+        if time.thread_time() - self._started > MOST_SECONDS:
+            raise QueryError(f"The template takes more than {MOST_SECONDS} seconds to lay out")
+
+    @contextlib.contextmanager
+    def _asking(self) -> Iterator[None]:
+        self.spend("questions")
+        before = time.thread_time()
+        yield
+        self._started += time.thread_time() - before
 
     def sources(self) -> set[str]:
         stored = self.books.database.run("SELECT source FROM sources")
@@ -120,15 +134,14 @@ class Run:
 
     def _ask(self, question: Question) -> list[Group]:
         if question not in self._answers:
-            self.spend("questions")
-            self._answers[question] = self.books.totals(question)
+            with self._asking():
+                self._answers[question] = self.books.totals(question)
             self.spend("rows", len(self._answers[question]))
         return self._answers[question]
 
     def rows(
         self, jobs: Jobs, columns: Sequence[Expression], skip: int = 0, most: int | None = None
     ) -> list[tuple[Any, ...]]:
-        self.spend("questions")
         where, period, bounds = all_of(self.fixed, jobs.where), jobs.span.period, jobs.bounds
         pro_rata = self.pro_rata or bounds.shared
         if bounds not in (self.by_end, self.by_run):
@@ -137,7 +150,8 @@ class Run:
         limit = room if most is None else min(skip + most, room)
         order = jobs.order or self.by_end.end
         which = Selection(where, period, pro_rata, order, jobs.descending, limit)
-        rows = list(self.books.rows(columns, which))
+        with self._asking():
+            rows = list(self.books.rows(columns, which))
         self.spend("rows", len(rows))
         self.spend("cells", len(rows) * len(columns))
         return rows[skip:]

@@ -23,6 +23,7 @@ def blocks_of(part: Part, level: int = 1) -> Iterator[Block]:
         loose = []
         if isinstance(piece, Part) and (piece.name, part.name) != ("Title", "Report"):
             with piece.node.blamed():
+                part.run.spend("expanded elements")
                 yield from _blocks(piece, level)
             level += piece.name == "Title"
 

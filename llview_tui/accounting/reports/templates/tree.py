@@ -66,6 +66,8 @@ def read_file(path: Path) -> bytes:
             return file.read(MOST_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}") from None
+    except ValueError:
+        raise InputError(f"Cannot read {str(path)!r}: no file can have that name") from None
 
 
 def read(data: bytes, name: str, path: Path | None) -> Node:

@@ -20,7 +20,9 @@
         <ato:Percentage><ato:Sum>CPUTime</ato:Sum><ato:Sum>MeasuredTime</ato:Sum></ato:Percentage>
       </td>
       <td><ato:Atom format="Duration"><ato:Average>Wait</ato:Average></ato:Atom></td>
-      <td><ato:Percentage><ato:Sum>Status="EXIT"</ato:Sum><ato:Count/></ato:Percentage></td>
+      <td>
+        <ato:Percentage><ato:Sum>Status="EXIT"</ato:Sum><ato:Sum>JobCount</ato:Sum></ato:Percentage>
+      </td>
     </tr>
   </table>
 </Div>
