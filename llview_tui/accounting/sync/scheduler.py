@@ -123,7 +123,9 @@ class _Sync:
         """Up to when the accounting can be trusted to be whole."""
         if present.backlog > _USUAL_BACKLOG:
             return present.now - _LONGEST_LAG
-        return min(self.mark.reached or present.now, present.now) if present.backlog else present.now
+        return (
+            min(self.mark.reached or present.now, present.now) if present.backlog else present.now
+        )
 
     async def _forwards(self, start: int, now: int, settled: int) -> None:
         while start < now:

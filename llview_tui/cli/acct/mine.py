@@ -77,7 +77,9 @@ def show_mine(location: Location, form: str, options: dict[str, Any]) -> None:
         raise LlviewError("; ".join(failures))
 
 
-async def _visit(connection: Connection, location: Location, now: int, progress: Progress) -> _Visit:
+async def _visit(
+    connection: Connection, location: Location, now: int, progress: Progress
+) -> _Visit:
     source = connection.source
     known = await with_books(location, lambda books: Owner.read(books, source))
     owner = known or Owner((source.ssh or "").rpartition("@")[0] or getpass.getuser())
@@ -85,7 +87,7 @@ async def _visit(connection: Connection, location: Location, now: int, progress:
     try:
         cluster = await connection.open()
         terminal.warn(cluster.warnings)
-        visit.owner = owner._replace(user=cluster.backend.user)
+        visit.owner = Owner(cluster.backend.user, owner.machine)
         machine = (await cluster.backend.machine()).name
     except LlviewError as error:
         # Of a store that is only read, the cluster would have told no more than the limits.
@@ -104,6 +106,8 @@ async def _visit(connection: Connection, location: Location, now: int, progress:
             visit.problem, visit.owner = error, Owner(cluster.backend.user)
         except LlviewError as error:
             visit.problem = error
+    else:
+        visit.name, visit.owner = "", Owner(cluster.backend.user)
     visit.limits = await _limits(cluster, now, progress, quietly=bool(visit.problem))
     return visit
 
@@ -123,7 +127,9 @@ async def _limits(cluster: Cluster, now: int, progress: Progress, quietly: bool)
 
 def _usage(books: Books, owner: Owner, month: Period) -> list[dict[str, Any]]:
     """By project, the largest first."""
-    user, machine, project = (books.catalog[one].expression for one in ("user", "machine", "project"))
+    user, machine, project = (
+        books.catalog[one].expression for one in ("user", "machine", "project")
+    )
     on_machine = call("=", machine, owner.machine) if owner.machine else None
     totals = [NAMED[key].totals[0] for key in FIGURES]
     question = Question(totals, [project], all_of(call("=", user, owner.user), on_machine), month)

@@ -111,7 +111,9 @@ class _Page:
         rows = []
         for row in usage:
             share = row["core_seconds"] / (total["core_seconds"] or 1)
-            rows.append([*cells(row["project"] or "(none)", row), f"{self._bar(share)} {share:4.0%}"])
+            rows.append(
+                [*cells(row["project"] or "(none)", row), f"{self._bar(share)} {share:4.0%}"]
+            )
         rows += [[*cells("Total", total), ""]] * (len(usage) > 1)
         titles = ["Project", "Jobs", *timed.values(), "Share"]
         output.write_table(titles, rows, range(1, len(titles) - 1), self._out)
@@ -159,7 +161,9 @@ class _Page:
         return self._glyphs[0] * filled + self._glyphs[1] * (_BAR - filled)
 
     def _say(self, text: str, indent: str = "") -> None:
-        lines = textwrap.wrap(visible(text), _WIDTH, initial_indent=indent, subsequent_indent=indent)
+        lines = textwrap.wrap(
+            visible(text), _WIDTH, initial_indent=indent, subsequent_indent=indent
+        )
         self._out.writelines(f"{line}\n" for line in lines)
 
 

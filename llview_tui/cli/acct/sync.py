@@ -32,7 +32,9 @@ _MOST_BAD_LINES = 20
 @click.option("--all-users", "everyone", is_flag=True, help="Everyone's jobs, not only mine.")
 @click.option("--from", "first", default="", metavar="DATE", help="Go back as far as this.")
 @click.option("--log", metavar="PATH", help="Read this file or folder on the cluster instead.")
-@click.option("--source", "name", default="", metavar="NAME", help="The log's name in the settings.")
+@click.option(
+    "--source", "name", default="", metavar="NAME", help="The log's name in the settings."
+)
 @click.option("--format", "form", type=click.Choice(["table", "json"]), default="table")
 @source_options
 @store_options
@@ -65,10 +67,11 @@ def sync(
     logs_here = {name: str(Path(log).absolute())} if log and log[0] != "~" else logs
 
     async def sync_all(work: _Work) -> None:
-        for source in sources:
-            if not only_logs:
-                await work.scheduler(source, everyone, since, optional=bool(logs))
-            await work.logs(source, logs if source.ssh else logs_here)
+        async with connections(sources) as opened:
+            for connection in opened:
+                if not only_logs:
+                    await work.scheduler(connection, everyone, since, optional=bool(logs))
+                await work.logs(connection, logs if connection.source.ssh else logs_here)
 
     with Progress() as progress:
         work = _Work(location, progress, len(sources) > 1)
@@ -103,15 +106,14 @@ class _Work:
     _bad_lines: int = 0
 
     async def scheduler(
-        self, source: Source, everyone: bool, since: int | None, optional: bool
+        self, connection: Connection, everyone: bool, since: int | None, optional: bool
     ) -> None:
         absent = (NoSchedulerError, NotOfferedError) if optional else ()
         try:
-            async with connections([source]) as (connection,):
-                with contextlib.suppress(*absent):
-                    await self._scheduler(connection, everyone, since)
+            with contextlib.suppress(*absent):
+                await self._scheduler(connection, everyone, since)
         except LlviewError as error:
-            self._fail(source, error)
+            self._fail(connection.source, error)
 
     async def _scheduler(self, connection: Connection, everyone: bool, since: int | None) -> None:
         cluster = await connection.open()
@@ -129,20 +131,25 @@ class _Work:
             self.progress.say(f"Warning: {name} shows others' jobs only to its operators")
         self.done.append((name, tally))
 
-    async def logs(self, source: Source, logs: dict[str, str]) -> None:
-        async with connections([without_batch_system(source)]) as (connection,):
-            for name, path in logs.items():
-                tally, origin = Tally(), Origin(name, zone=self.location.zone)
-                try:
-                    cluster = await connection.open()
-                    tell = (self.progress.update, self._bad_line)
-                    errors = await LogSync(cluster, self.location, origin, tally, *tell).run(path)
-                except LlviewError as error:
-                    errors = [error]
-                for one in errors[:_MOST_BAD_LINES]:
-                    self._fail(source, one)
-                if not errors or tally != Tally():
-                    self.done.append((f"{source.ssh}:{path}" if source.ssh else path, tally))
+    async def logs(self, connection: Connection, logs: dict[str, str]) -> None:
+        source = connection.source
+        bare = Connection(without_batch_system(source), terminal.ask)
+        # One login serves both.
+        bare.transport = connection.transport
+        for name, path in logs.items():
+            tally, origin = Tally(), Origin(name, zone=self.location.zone)
+            try:
+                tell = (self.progress.update, self._bad_line)
+                work = LogSync(await bare.open(), self.location, origin, tally, *tell)
+                errors = await work.run(path)
+            except LlviewError as error:
+                errors = [error]
+            finally:
+                connection.transport = bare.transport
+            for one in errors[:_MOST_BAD_LINES]:
+                self._fail(source, one)
+            if not errors or tally != Tally():
+                self.done.append((f"{source.ssh}:{path}" if source.ssh else path, tally))
 
     def _fail(self, source: Source, error: LlviewError) -> None:
         self.failures.append(f"{source.label}: " * self.several + str(error))
