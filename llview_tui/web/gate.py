@@ -37,6 +37,12 @@ def as_json(request: web.Request, refusal: Refusal) -> web.Response:
     return web.json_response({"error": refusal.cause, "remedy": refusal.remedy})
 
 
+def own_failure(error: Exception) -> Refusal:
+    """Its text may hold paths, so it goes to the log alone."""
+    log.error("%s", visible(str(error)), exc_info=not isinstance(error, LlviewError))
+    return Refusal(500, "The server could not do that", "Its log says why.")
+
+
 class Gate:
     """No route is without it: a handler always finds `request[USER]`."""
 
@@ -89,9 +95,7 @@ class Gate:
             allowed = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else {}
             refusal = Refusal(error.status, error.reason.capitalize(), "Check the URL.", allowed)
         except Exception as error:
-            # Its text may hold paths, which are for the administrator.
-            log.error("%s", visible(str(error)), exc_info=not isinstance(error, LlviewError))
-            refusal = Refusal(500, "The server could not do that", "Its log says why.")
+            refusal = own_failure(error)
         response = self._explain(request, refusal)
         response.set_status(refusal.status)
         response.headers.update(refusal.headers)

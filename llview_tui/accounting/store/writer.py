@@ -6,7 +6,7 @@ from typing import Any
 
 from llview_tui.accounting.periods import ALWAYS, Period
 from llview_tui.accounting.policies.base import Chain
-from llview_tui.accounting.records import MOST_GRACE_SECONDS, Columns, GridEntry
+from llview_tui.accounting.records import MOST_GRACE_SECONDS, Columns, GridEntry, Record
 from llview_tui.accounting.store import sums
 from llview_tui.accounting.store.batch import Batch
 from llview_tui.accounting.store.database import DAY, KEY, Database, Stretch
@@ -52,6 +52,24 @@ class Writer:
             if provisional:
                 self._database.run(f"INSERT INTO provisional SELECT {KEY} FROM staged")
         return count - replaced
+
+    def add_each(
+        self, records: Sequence[Record], source: str, machine: str, provisional: bool
+    ) -> list[bool]:
+        """As `add`, and says of each record whether it is new."""
+        columns = Columns.of(records)
+        with self._transaction():
+            self._batch.clear()
+            self._batch.add(columns, source, machine)
+            self._batch.drop_known()
+            keys = "SELECT anchor, id, machine FROM staged JOIN places USING (place)"
+            new = dict.fromkeys(self._database.run(keys), True)
+            self.add([columns], source, machine, provisional)
+        anchors = (one.started or one.ended or one.submitted or 0 for one in records)
+        return [
+            new.pop((anchor, one.id, one.machine or machine), False)
+            for anchor, one in zip(anchors, records, strict=True)
+        ]
 
     def _remove_provisional(self) -> int:
         database = self._database

@@ -1,0 +1,1 @@
+"""`acct serve`: uploads, queries and a web page, and the clients of the first two."""
