@@ -105,7 +105,7 @@ def of_budget(budget: Budget, now: int) -> Balance:
     return Balance(
         *(budget.name, budget.unit, amount, budget.used),
         _history(budget, recent, now) if amount is not None else (),
-        *(runs_out, next_reset, budget.fair_share, _remark(budget, bool(recent))),
+        *(runs_out, next_reset, budget.fair_share, _remark(budget, bool(recent or runs_out))),
     )
 
 
@@ -147,12 +147,12 @@ def _history(budget: Budget, recent: Sequence[Spent], now: int) -> list[tuple[in
     return [*((at, base + total * scale) for at, total in points if at < now), (now, budget.used)]
 
 
-def _remark(budget: Budget, has_rate: bool) -> str:
+def _remark(budget: Budget, can_tell: bool) -> str:
     whose = "everyone's jobs" if budget.shared else "your jobs"
     parts = [f"The scheduler's count of {whose}"]
     if budget.half_life:
         parts[0] += f", which halves every {format_duration(budget.half_life)}"
     if budget.amount is not None:
         parts += ["The limit is not enforced"] * (not budget.enforced)
-        parts += ["No date can be told without the recent rate"] * (not has_rate)
+        parts += ["No date can be told without the recent rate"] * (not can_tell)
     return ". ".join(parts) + "."
