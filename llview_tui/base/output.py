@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 from llview_tui.base.text import visible
 
 #: One long name must not push every row's later columns off the screen.
-_WIDEST = 64
+WIDEST = 64
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -24,7 +24,7 @@ def write_json(records: Iterable[Mapping[str, object]], out: TextIO) -> None:
     out.write("]\n" if separator == "\n" else "\n]\n")
 
 
-def _csv_value(value: object) -> object:
+def csv_value(value: object) -> object:
     if isinstance(value, list):
         value = " ".join(value)
     if not isinstance(value, str):
@@ -36,13 +36,13 @@ def _csv_value(value: object) -> object:
 
 def write_csv(keys: Sequence[str], records: Iterable[Mapping[str, object]], out: TextIO) -> None:
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(map(_csv_value, keys))
-    writer.writerows([_csv_value(record[key]) for key in keys] for record in records)
+    writer.writerow(map(csv_value, keys))
+    writer.writerows([csv_value(record[key]) for key in keys] for record in records)
 
 
-def _cut(cell: str) -> str:
+def cut(cell: str, width: int = WIDEST) -> str:
     text = visible(cell)
-    return text if cell_len(text) <= _WIDEST else set_cell_size(text, _WIDEST - 3) + "..."
+    return text if cell_len(text) <= width else set_cell_size(text, width - 3) + "..."
 
 
 def write_table(
@@ -53,11 +53,11 @@ def write_table(
     Very long values are cut, except in the last column and in the first, which names the row.
     A very long name moves its own row only.
     """
-    lines = [list(map(_cut, titles))]
+    lines = [list(map(cut, titles))]
     for row in rows:
         ends = (0, len(row) - 1)
-        lines.append([visible(cell) if i in ends else _cut(cell) for i, cell in enumerate(row)])
-    widths = [min(_WIDEST, max(map(cell_len, cells))) for cells in zip(*lines, strict=True)]
+        lines.append([visible(cell) if i in ends else cut(cell) for i, cell in enumerate(row)])
+    widths = [min(WIDEST, max(map(cell_len, cells))) for cells in zip(*lines, strict=True)]
     for line in lines:
         cells = []
         for index, cell in enumerate(line):
