@@ -20,7 +20,7 @@ from llview_tui.base.errors import QueryError
 
 #: For one report. A server runs templates for others.
 LIMITS = {
-    **{"questions": 1000, "rows": 100_000, "cells": 1_000_000},
+    **{"questions": 1000, "rows": 100_000, "groups": 500_000, "cells": 1_000_000},
     **{"expanded elements": 500_000, "characters": 20_000_000},
 }
 #: Of CPU time, beside the store's. It stops whatever is slow without being large.
@@ -136,7 +136,7 @@ class Run:
         if question not in self._answers:
             with self._asking():
                 self._answers[question] = self.books.totals(question)
-            self.spend("rows", len(self._answers[question]))
+            self.spend("groups", len(self._answers[question]))
         return self._answers[question]
 
     def rows(

@@ -14,10 +14,11 @@ from llview_tui.accounting.reports.templates.asking import Bounds, Jobs
 from llview_tui.accounting.reports.templates.atoms import combine
 from llview_tui.accounting.reports.templates.part import Part
 from llview_tui.accounting.reports.templates.values import Digits, Kind, read_flag, read_number
+from llview_tui.accounting.summary import OTHERS
 from llview_tui.base.errors import QueryError
 from llview_tui.base.plot import Plot, Series, Shape
 
-NO_JOBS, OTHERS = "There are no jobs to chart.", "Others"
+NO_JOBS = "There are no jobs to chart."
 _REDUCTIONS = {
     **{"SUM": How.SUM, "AVG": How.AVERAGE, "MIN": How.MINIMUM, "MAX": How.MAXIMUM},
     **{"MEDIAN": How.MEDIAN, "DISTINCT": How.DISTINCT},

@@ -65,7 +65,7 @@ def test_a_pie_merges_the_smaller_groups(books):
     made = chart(
         books, "PieTimeChart", Plot="Wall", PlotLabel="Seconds", GroupBy="Institute", NPlots=1
     )
-    assert shown(made.table) == [["Unknown", "14,400", "53.3%"], ["Others", "12,600", "46.7%"]]
+    assert shown(made.table) == [["Unknown", "14,400", "53.3%"], ["(others)", "12,600", "46.7%"]]
     assert (made.plot.shape, drawn(made)) == (Shape.PIE, {"Seconds": [14400, 12600]})
 
 

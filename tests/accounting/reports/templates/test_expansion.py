@@ -225,6 +225,7 @@ def test_the_restriction_holds_for_every_kind_of_question(books):
         ("questions", 20, parameter("d") + COUNT),
         ("characters", 5000, "word " * 100),
         ("rows", 20, "<fmt:Format/>"),
+        ("groups", 1, IDS),
         ("cells", 20, element("tab:Table", column("Column", "User"))),
     ],
 )

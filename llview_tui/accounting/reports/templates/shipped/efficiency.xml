@@ -56,13 +56,13 @@
           <tab:Name>Hours used</tab:Name>
           <tab:Property>CPUTime/3600</tab:Property>
         </tab:SumColumn>
-        <tab:TotalColumn><tab:Name>Total</tab:Name><tab:Column>Jobs</tab:Column></tab:TotalColumn>
+        <tab:TotalColumn><tab:Name>Total of all</tab:Name><tab:Column>Jobs</tab:Column></tab:TotalColumn>
         <tab:TotalColumn>
-          <tab:Name>Total</tab:Name>
+          <tab:Name>Total of all</tab:Name>
           <tab:Column>Hours held</tab:Column>
         </tab:TotalColumn>
         <tab:TotalColumn>
-          <tab:Name>Total</tab:Name>
+          <tab:Name>Total of all</tab:Name>
           <tab:Column>Hours used</tab:Column>
         </tab:TotalColumn>
         <tab:CombineColumn>
@@ -116,13 +116,13 @@
           <tab:Name>Hours used</tab:Name>
           <tab:Property>CPUTime/3600</tab:Property>
         </tab:SumColumn>
-        <tab:TotalColumn><tab:Name>Total</tab:Name><tab:Column>Jobs</tab:Column></tab:TotalColumn>
+        <tab:TotalColumn><tab:Name>Total of all</tab:Name><tab:Column>Jobs</tab:Column></tab:TotalColumn>
         <tab:TotalColumn>
-          <tab:Name>Total</tab:Name>
+          <tab:Name>Total of all</tab:Name>
           <tab:Column>Hours held</tab:Column>
         </tab:TotalColumn>
         <tab:TotalColumn>
-          <tab:Name>Total</tab:Name>
+          <tab:Name>Total of all</tab:Name>
           <tab:Column>Hours used</tab:Column>
         </tab:TotalColumn>
         <tab:CombineColumn>

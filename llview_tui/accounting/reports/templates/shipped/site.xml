@@ -57,9 +57,9 @@
           <tab:Columns>Core hours</tab:Columns>
           <tab:Reverse>true</tab:Reverse>
         </tab:SortBy>
-        <tab:TotalColumn><tab:Name>Total</tab:Name><tab:Column>Jobs</tab:Column></tab:TotalColumn>
+        <tab:TotalColumn><tab:Name>Total of all</tab:Name><tab:Column>Jobs</tab:Column></tab:TotalColumn>
         <tab:TotalColumn>
-          <tab:Name>Total</tab:Name>
+          <tab:Name>Total of all</tab:Name>
           <tab:Column>Core hours</tab:Column>
         </tab:TotalColumn>
         <tab:NumberFormat>
@@ -100,9 +100,9 @@
           <tab:Columns>Core hours</tab:Columns>
           <tab:Reverse>true</tab:Reverse>
         </tab:SortBy>
-        <tab:TotalColumn><tab:Name>Total</tab:Name><tab:Column>Jobs</tab:Column></tab:TotalColumn>
+        <tab:TotalColumn><tab:Name>Total of all</tab:Name><tab:Column>Jobs</tab:Column></tab:TotalColumn>
         <tab:TotalColumn>
-          <tab:Name>Total</tab:Name>
+          <tab:Name>Total of all</tab:Name>
           <tab:Column>Core hours</tab:Column>
         </tab:TotalColumn>
         <tab:NumberFormat>
