@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual import events
@@ -39,6 +40,7 @@ from llview_tui.widgets.latest import Latest
 from llview_tui.widgets.look import THEMES
 
 if TYPE_CHECKING:
+    from llview_tui.screens.accounting import AccountingTab
     from llview_tui.screens.document.tab import DocumentTab
     from llview_tui.screens.nodes import NodesTab
     from llview_tui.screens.queues import QueuesTab
@@ -62,7 +64,7 @@ class LlviewApp(App[None]):
         Binding("1", "show_tab(0)", "Jobs", priority=True),
         Binding("2", "show_tab(1)", "Nodes", priority=True),
         Binding("3", "show_tab(2)", "Queues, or a document's overview", priority=True),
-        Binding("4", "show_tab(3)", "A document's queues", priority=True),
+        Binding("4", "show_tab(3)", "Accounting, or a document's queues", priority=True),
         Binding("0", "next_cluster", "The next cluster", priority=True),
         Binding("r", "refresh_now", "Refresh now", priority=True),
         Binding(
@@ -94,10 +96,11 @@ class LlviewApp(App[None]):
         only_mine: bool = False,
         warnings: Sequence[str] = (),
         all_users: bool = False,
+        store: Path | None = None,
     ) -> None:
         super().__init__()
         appearance = appearance or Appearance()
-        self.session = Session(list(monitors), self._warn, all_users=all_users)
+        self.session = Session(list(monitors), self._warn, all_users=all_users, store=store)
         self._announcer = Announcer(self, self.session)
         self.animation_level = "none"
         for theme in THEMES.values():
@@ -112,6 +115,7 @@ class LlviewApp(App[None]):
         self.jobs = JobsTab(self.session, only_mine)
         self.nodes: NodesTab | None = None
         self.queues: QueuesTab | None = None
+        self.accounting: AccountingTab | None = None
         self.document: DocumentTab | None = None
         self.tab: Tab = self.jobs
         self._pages: Sequence[pages.Page] = pages.OF_A_CLUSTER
@@ -156,6 +160,8 @@ class LlviewApp(App[None]):
             monitor.attach(partial(self.call_later, self._update), self._ask)
         self.set_interval(_TICK_SECONDS, partial(self.call_later, self._update))
         self.set_interval(5, pacing.collect_garbage_if_idle)
+        if self.session.store:
+            await self._show_page(self._pages.index(pages.ACCOUNTING))
         await self._update()
 
     async def on_event(self, event: events.Event) -> None:
@@ -239,6 +245,13 @@ class LlviewApp(App[None]):
                 self.queues = QueuesTab(self.session)
                 await self.mount(self.queues, after=self.jobs)
             return self.queues
+        if page == pages.ACCOUNTING:
+            if self.accounting is None:
+                from llview_tui.screens.accounting import AccountingTab
+
+                self.accounting = AccountingTab(self.session)
+                await self.mount(self.accounting, after=self.jobs)
+            return self.accounting
         return self.jobs
 
     def action_replay(self, move: str, amount: int) -> None:
@@ -312,7 +325,7 @@ class LlviewApp(App[None]):
         self._header.show(status.heading(self.session, titles, self._page, now))
         self._notice.show(self.tab.notice() or status.notices(self.session))
         jobs = self.jobs if pages.JOBS in self._pages else None
-        for tab in filter(None, (jobs, self.nodes, self.queues, self.document)):
+        for tab in filter(None, (jobs, self.nodes, self.queues, self.accounting, self.document)):
             tab.update(state)
         self._hints.show(self.tab.hints())
         if state.snapshot is not self._summarised:
@@ -321,7 +334,8 @@ class LlviewApp(App[None]):
         for warning in chain(self._warnings, *map(status.warnings, self.session.states)):
             self._warn(warning)
         self._announcer.announce()
-        if not self.session.several:
+        # A store that was named needs no batch system.
+        if not self.session.several and not (self.session.store and self.tab is self.accounting):
             self._offer_sources(state)
 
     async def _follow_pages(self, state: State) -> None:

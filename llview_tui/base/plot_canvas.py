@@ -32,7 +32,7 @@ class Stroke(NamedTuple):
 
 def paint(marks: Iterable[Box | Stroke], width: int, height: int) -> list[list[Cell]]:
     """The rows from the top."""
-    import plotext
+    import plotext  # type: ignore[import-untyped]
 
     with _LOCK:
         plotext.terminal.limit(False, False)

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
-from typing import NamedTuple
+from itertools import groupby, pairwise
 
 from rich.cells import cell_len, set_cell_size
 from rich.style import Style
@@ -12,15 +11,13 @@ from rich.text import Text
 
 from llview_tui.base.plot import Plot, Series, Shape
 from llview_tui.base.plot_canvas import Box, Cell, Stroke, paint
+from llview_tui.base.plot_scale import Scale, binned, scale_of
 from llview_tui.base.text import visible
-from llview_tui.base.units import format_duration
 
 _FILLS, _PLAIN_FILLS, _POINTS = "█░▓▒#+%=o:x*", "#+%:=o*x@~&$", "*+ox#=%@~&$:"
 _DIM = Style(dim=True)
 #: Beyond these, sums and scales would leave the range of floats.
 _LEAST, _MOST = 1e-100, 1e100
-_CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
-_DAY = 86400
 
 
 @dataclass(frozen=True)
@@ -82,7 +79,10 @@ def draw(
     if plot.shape in (Shape.BARS, Shape.PIE):
         lines = _bars(plot, pen, width, height - len(key), roomy)
     else:
-        lines = _over_axis(plot, pen, width, height - len(key))
+        try:
+            lines = _over_axis(plot, pen, width, height - len(key))
+        except (ImportError, OSError) as error:  # Its compiled core is not built for every host.
+            return [pen.faint(pen.words(f"No chart, as plotext does not load: {error}", width))]
     lines = [*lines, *key][:height]
     for line in lines:
         line.no_wrap = True
@@ -172,52 +172,6 @@ def _figure(stack: Sequence[float | None], write: Callable[[float], str], whole:
     return write(sum(values)) + (f" ({abs(sum(values)) / whole:.0%})" if whole else "")
 
 
-class _Scale(NamedTuple):
-    low: float
-    step: float
-    #: From one tick to the next.
-    rows: int
-
-    def height_of(self, value: float) -> float:
-        return (value - self.low) / self.step * self.rows
-
-
-def _scale(low: float, high: float, rows: int, clock: bool, whole: bool) -> _Scale:
-    """Round ticks that fall on whole rows, and of those the ones that waste the least height."""
-    span = (high - low) or 1
-    power = math.floor(math.log10(span / (_DAY if clock else 1)))
-    steps = [n * 10.0**p for p in range(power - 2, power + 3) for n in (1, 2, 2.5, 5)]
-    if clock:
-        steps = [*_CLOCK_STEPS, *(step * _DAY for step in steps if step.is_integer())]
-    elif whole:
-        steps = [step for step in steps if step.is_integer()]
-    scales = [
-        _Scale(math.floor(low / step) * step, step, apart)
-        for step in steps
-        for apart in range(min(max(2, rows // 8), rows), max(min(3, rows), rows // 2) + 1)
-    ]
-    fitting = [one for one in scales if one.height_of(low + span) <= rows]
-    return min(fitting, key=lambda one: one.step / one.rows, default=_Scale(low, span, rows))
-
-
-def _binned(plot: Plot, most: int) -> Plot:
-    """By means, so that the axis keeps its unit. In a stack, a gap counts as nothing."""
-    size = math.ceil(len(plot.labels) / most)
-    if size == 1:
-        return plot
-
-    def mean(values: Sequence[float | None]) -> float | None:
-        known = [value for value in values if value is not None]
-        return sum(known) / len(known if plot.shape is Shape.LINES else values) if known else None
-
-    series = [
-        Series(name, [mean(values[n : n + size]) for n in range(0, len(values), size)])
-        for name, values in plot.series
-    ]
-    unit = f"{plot.unit} (means of {size:,})".strip()
-    return replace(plot, labels=plot.labels[::size], series=series, unit=unit)
-
-
 def _over_axis(plot: Plot, pen: _Pen, width: int, height: int) -> list[Text]:
     if width < 16 or height < 4:
         return [pen.faint(pen.words("No room for the chart", width))]
@@ -225,8 +179,8 @@ def _over_axis(plot: Plot, pen: _Pen, width: int, height: int) -> list[Text]:
     rows, margin = height - 2 - titled, 3
     while True:
         # The ticks' width decides the bins, and those the ticks.
-        shown = _binned(plot, (width - margin - 2) * (1 if stacked else 2))
-        scale = _scale_of(shown, rows)
+        shown = binned(plot, (width - margin - 2) * (1 if stacked else 2))
+        scale = scale_of(shown, rows)
         ticks = {
             row: pen.words(write(scale.low + row // scale.rows * scale.step), width // 3)
             for row in range(0, rows + 1, scale.rows)
@@ -255,17 +209,8 @@ def _over_axis(plot: Plot, pen: _Pen, width: int, height: int) -> list[Text]:
     ]
 
 
-def _scale_of(plot: Plot, rows: int) -> _Scale:
-    stacks = [[v or 0 for v in s] for s in zip(*(one.values for one in plot.series), strict=True)]
-    ends = [value for stack in stacks for value in stack]
-    whole = all(isinstance(value, int) for value in ends)
-    if plot.shape is Shape.STACKED:
-        ends = [sum(side(v, 0) for v in stack) for stack in stacks for side in (min, max)]
-    return _scale(min(0, *ends), max(0, *ends), rows, plot.show is format_duration, whole)
-
-
 def _columns(
-    plot: Plot, scale: _Scale, pen: _Pen, width: int, rows: int
+    plot: Plot, scale: Scale, pen: _Pen, width: int, rows: int
 ) -> tuple[list[Text], list[float]]:
     """Also the middle of each. In colour, a cell has an upper and a lower half."""
     fine, count = 1 if pen.textured else 2, len(plot.labels)
@@ -300,7 +245,7 @@ def _joined(cells: Sequence[tuple[str, int | None, int | None]], pen: _Pen) -> T
     return Text().join(pen.mark("".join(cell[0] for cell in run), *key) for key, run in runs)
 
 
-def _strokes(plot: Plot, scale: _Scale, pen: _Pen, places: Sequence[float]) -> Iterator[Stroke]:
+def _strokes(plot: Plot, scale: Scale, pen: _Pen, places: Sequence[float]) -> Iterator[Stroke]:
     """The first series comes last, and so lies on top."""
     for series, one in reversed(list(enumerate(plot.series))):
         glyph = pen.glyph(series, line=True) if pen.textured else "braille"
@@ -315,13 +260,18 @@ def _label_axis(
 ) -> tuple[str, str]:
     """The axis, and below it every label or every so many."""
     texts = [pen.words(label, min(24, width)) for label in labels]
-    pitch = places[1] - places[0] if len(places) > 1 else width
-    every = math.ceil((max(map(cell_len, texts)) + 1 + (pitch < 4)) / pitch)
+    sizes = list(map(cell_len, texts))
+    starts = [
+        max(0, min(indent + int(place) - (size - 1) // 2, indent + width - size))
+        for place, size in zip(places, sizes, strict=True)
+    ]
+
+    def apart(every: int) -> bool:
+        pairs = pairwise(range(0, len(texts), every))
+        return all(starts[one] + sizes[one] + (every > 1) < starts[other] for one, other in pairs)
+
     axis, names = ["─"] * width, ""
-    for text, place in list(zip(texts, places, strict=True))[::every]:
-        size, taken = cell_len(text), cell_len(names)
-        start = max(0, min(indent + int(place) - (size - 1) // 2, indent + width - size))
-        if start > taken or not names:
-            axis[int(place)] = "┬"
-            names += " " * (start - taken) + text
+    for index in range(0, len(texts), next(filter(apart, range(1, len(texts) + 1)))):
+        axis[int(places[index])] = "┬"
+        names += " " * (starts[index] - cell_len(names)) + texts[index]
     return "".join(axis), names

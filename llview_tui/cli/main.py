@@ -3,6 +3,7 @@
 import contextlib
 import io
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -47,6 +48,12 @@ class _Commands(LazyGroup):
 @click.option("--no-poll", is_flag=True, help="Ask the scheduler once, and again only on r.")
 @click.option("--ascii", "plain", is_flag=True, help="Draw with ASCII characters only.")
 @click.option("--theme", type=click.Choice(["dark", "light"]), help="The colours to start with.")
+@click.option(
+    "--db",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FILE",
+    help="Open on this accounting store.",
+)
 @click.version_option(__version__, prog_name=_PROGRAM, message="%(prog)s %(version)s")
 @click.pass_context
 def cli(context: click.Context, /, **options: Any) -> None:

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
@@ -26,10 +27,18 @@ def _take_standard_input() -> bytes:
 
 
 def run_interface(
-    me: bool, all_users: bool, no_poll: bool, plain: bool, theme: str | None, **options: Any
+    me: bool,
+    all_users: bool,
+    no_poll: bool,
+    plain: bool,
+    theme: str | None,
+    db: Path | None,
+    **options: Any,
 ) -> None:
     user = read_user_config()
     source, *others = choose_sources(user, {"enabled": False} if no_poll else {}, **options)
+    if db and source.lml:
+        raise click.UsageError("--db goes with a cluster or with none, not with an LML file.")
     if source.lml == "-" and sys.stdout.isatty():
         source = replace(source, piped=_take_standard_input())
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -44,7 +53,7 @@ def run_interface(
     look = combine(*source.settings).ui
     plain = plain or look.ascii or locale.getencoding().lower() not in ("utf-8", "utf8")
     look = replace(look, ascii=plain, theme=theme or look.theme)
-    app = LlviewApp(monitors, look, me, user.warnings, all_users)
+    app = LlviewApp(monitors, look, me, user.warnings, all_users, db)
 
     def hang_up(number: int, frame: object) -> None:
         """The terminal may be gone, so nothing more is drawn. Commands under way are ended."""

@@ -14,7 +14,8 @@ class Page(NamedTuple):
     view: str = ""
 
 
-JOBS, NODES, QUEUES = OF_A_CLUSTER = Page("Jobs"), Page("Nodes"), Page("Queues")
+OF_A_CLUSTER = Page("Jobs"), Page("Nodes"), Page("Queues"), Page("Accounting")
+JOBS, NODES, QUEUES, ACCOUNTING = OF_A_CLUSTER
 
 
 def pages(state: State) -> tuple[Page, ...]:

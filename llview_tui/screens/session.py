@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.preferences import Preferences
@@ -33,6 +34,8 @@ class Session:
     all_users: bool = False
     #: Clusters and ids of the jobs that were cancelled from here, which need no notice.
     cancelled: set[tuple[int, str]] = field(default_factory=set)
+    #: The accounting store to show in place of the user's own.
+    store: Path | None = None
 
     @property
     def monitor(self) -> BackgroundMonitor:

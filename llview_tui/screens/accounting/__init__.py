@@ -1,0 +1,5 @@
+"""The Accounting tab."""
+
+from llview_tui.screens.accounting.tab import AccountingTab
+
+__all__ = ["AccountingTab"]
