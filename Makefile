@@ -24,6 +24,7 @@ bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.large_cluster
 	$(BIN)/python -m benchmarks.lml
 	$(BIN)/python -m benchmarks.log
+	$(BIN)/python -m benchmarks.accounting
 
 screenshots: $(VENV)/.dev
 	$(BIN)/python docs/screenshots.py

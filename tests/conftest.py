@@ -19,8 +19,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# Started in the background, we would pass on an ignored Ctrl-C to the programs under test.
+# Started in the background, we would pass on an ignored Ctrl-C or hang-up to what we test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda number, frame: None)
 
 
 @pytest.fixture(autouse=True)

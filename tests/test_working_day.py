@@ -59,7 +59,7 @@ async def test_stage_build_submit_follow_lose_the_connection_and_find_it_all(
             await user.sees("A blank form")
             await user.press("enter")
             await user.sees("Commands")
-            user.type_ahead(*f"./sim '{ARGUMENT}'", *tabs(3), *str(folder), *tabs(3), *"day's work")
+            user.type_ahead(*f"./sim '{ARGUMENT}'", *tabs(5), *str(folder), "tab", *"day's work")
             user.type_ahead(*tabs(12), *f"afterok:{mesh}", *tabs(4), *"'my sim.c'")
             user.type_ahead("tab", *"gcc -o sim 'my sim.c'", "ctrl+r")
             await user.sees("The build failed with 1 error", "my sim.c:10")
