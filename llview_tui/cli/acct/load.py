@@ -1,6 +1,7 @@
 """`acct load`."""
 
 import contextlib
+import gc
 import sys
 from pathlib import Path
 from typing import TextIO
@@ -47,6 +48,8 @@ def load(
             parser_named(parser)
         except LlviewError as error:
             raise click.UsageError(str(error)) from None
+    # A batch is many thousands of small objects without cycles, which need no looking over.
+    gc.set_threshold(100_000)
     inputs, tally = Inputs(files), Tally()
     origin = Origin(source, parser, machine, location.zone)
     with contextlib.ExitStack() as stack:
