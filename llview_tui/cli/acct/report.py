@@ -76,7 +76,8 @@ def report(
     if form == "pdf" and not file and sys.stdout.isatty():
         raise click.UsageError("A PDF is not for a terminal. Add -o FILE.")
     if server:
-        data = remote_report(server, template, request, form, location.zone)
+        screen = None if file else formats.terminal_of(sys.stdout)
+        data = remote_report(server, template, request, form, location.zone, screen)
     else:
         made = _local_report(location, template, request)
         data = formats.render(made, form, None if file else formats.terminal_of(sys.stdout))
