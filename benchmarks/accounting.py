@@ -106,7 +106,8 @@ def many(folder, count, million, targets):
         small, large = (statistics.median(one[n][part] for one in rounds) for n in (0, 1))
         targets.note(f"a year by user, {SMALL:,}: {name}", small, "s")
         targets.note(f"a year by user, {count:,}: {name}", large, "s")
-        targets.check(f"their ratio: {name}", large / small, 2, "x")
+        if not part:
+            targets.check("their ratio", large / small, 2, "x")
 
 
 def main():

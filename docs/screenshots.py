@@ -1,4 +1,7 @@
-"""Runs the program in a pseudo-terminal and saves its screens as docs/images/*.svg."""
+"""Runs the program in a pseudo-terminal and saves its screens as docs/images/*.svg.
+
+With names as arguments, it makes only those.
+"""
 
 import contextlib
 import os
@@ -22,6 +25,7 @@ SHOTS = [
     ("cores", (160, 44), [], [("2", "Legend"), ("Enter", "◆")]),
     ("lml", (160, 44), ["--lml", str(TOUR)], [("3", "Forecast")]),
     ("queues", (200, 50), [], [("3", "Timeline")]),
+    ("accounting", (160, 44), [], [("4", "per day"), ("-", "per week")]),
     ("cancel", (80, 24), [], [("Down", "Enter unfolds"), ("x", "y yes"), ("t", "Which"), *TASKS]),
     ("small-jobs", (80, 24), [], []),
     (
@@ -91,6 +95,8 @@ def main():
     folder = Path(__file__).with_name("images")
     folder.mkdir(exist_ok=True)
     for name, *how in SHOTS:
+        if name not in (sys.argv[1:] or [name]):
+            continue
         (folder / f"{name}.svg").write_text(as_svg(shoot(*how)), encoding="utf-8")
         print(folder / f"{name}.svg")
 

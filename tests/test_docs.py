@@ -5,6 +5,11 @@ import re
 import click
 import pytest
 
+from llview_tui.accounting.loading import add_records
+from llview_tui.accounting.metrics import NAMED
+from llview_tui.accounting.parsers import PARSERS
+from llview_tui.accounting.policies import POLICIES
+from llview_tui.accounting.properties import STORED
 from llview_tui.app import LlviewApp
 from llview_tui.base.config import SCHEMA
 from llview_tui.cli.main import cli
@@ -27,6 +32,7 @@ from llview_tui.widgets.node_map import NodeMap
 from llview_tui.widgets.sheet import Sheet
 from llview_tui.widgets.table_view import TableView
 from llview_tui.widgets.usage_view import UsageView
+from tests.support.accounting import books_in, record, sums
 from tests.support.needs import ROOT
 
 
@@ -63,6 +69,7 @@ PAGES = {
     **dict.fromkeys(("submit", "resubmit", "shell", "fetch", "configs"), "launch.md"),
     **dict.fromkeys(Action, "control.md"),
     "log": "output.md",
+    "acct": "accounting.md",
 }
 
 
@@ -83,6 +90,24 @@ def test_every_command_option_and_field_is_documented():
         assert not absent(absent((one.json_key for one in fields), "commands.md"), page)
 
 
+def test_accounting_is_documented():
+    group = cli.get_command(None, "acct")
+    commands = {name: group.get_command(None, name) for name in group.list_commands(None)}
+    words = {*commands, *flags(*commands.values()), *PARSERS.names(), *POLICIES.names()}
+    words |= {*NAMED, *(one.name for one in STORED)}
+    for page in ("accounting.md", "commands.md", *(ROOT / "docs").glob("accounting/*.md")):
+        words = absent(words, page)
+    assert not words
+
+
+def test_the_example_of_accounting_toml_works(tmp_path):
+    (example,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/accounting.md").read_text(), re.S)
+    (tmp_path / "projects.csv").write_text("project,discount\nphysics,0.5\n")
+    with books_in(tmp_path, config=example) as books:
+        add_records(books, [record(1, queue="gpu", cpus=4)], "eddie")
+        assert (sums(books, "charge"), sums(books, "held")) == ({"ada": 6}, {"ada": 4 * 3600})
+
+
 def test_every_setting_is_documented():
     def names(table):
         for key, rule in table.items():
@@ -92,7 +117,7 @@ def test_every_setting_is_documented():
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+    "page", [ROOT / "README.md", *ROOT.glob("docs/**/*.md")], ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())

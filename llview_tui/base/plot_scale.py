@@ -34,7 +34,7 @@ def _scale(low: float, high: float, rows: int, clock: bool, whole: bool) -> Scal
     scales = [
         Scale(math.floor(low / step) * step, step, apart)
         for step in steps
-        for apart in range(min(max(2, rows // 8), rows), max(min(3, rows), rows // 2) + 1)
+        for apart in range(min(max(2, rows // 8), rows), max(min(5, rows), rows // 4) + 1)
     ]
     fitting = [one for one in scales if one.height_of(low + span) <= rows]
     return min(fitting, key=lambda one: one.step / one.rows, default=Scale(low, span, rows))

@@ -12,6 +12,7 @@ PARSERS = Plugins(
     "log format",
     "llview_tui.parsers",
     {
+        "ogf-ur": f"{__name__}.ogf_ur:UsageRecords",
         "sacct": f"{__name__}.sacct:Sacct",
         "sge": f"{__name__}.sge:GridEngine",
         "sge-json": f"{__name__}.sge_json:GridEngineJson",
@@ -21,7 +22,6 @@ PARSERS = Plugins(
         "egee": f"{__name__}.grid:Egee",
         "globus": f"{__name__}.grid:Globus",
         "swf": f"{__name__}.swf:Workload",
-        "ogf-ur": f"{__name__}.ogf_ur:UsageRecords",
     },
 )
 

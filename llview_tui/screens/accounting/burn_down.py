@@ -16,7 +16,7 @@ from llview_tui.screens.accounting.answers import Answer, Entry
 from llview_tui.screens.accounting.choices import Subject
 from llview_tui.widgets.plot_view import Drawing
 
-_POINTS = 240
+_POINTS = 90
 _DAY = 86400
 _COLUMNS = (
     Column("name", "Allocation"),
@@ -54,10 +54,15 @@ def of_balances(books: Books, limits: Sequence[Balance], now: int) -> Answer:
         )
         for n, one in enumerate(balances)
     ]
-    # What is about to run out comes first, and then what has.
-    ends = {entry.oid: one.runs_out for entry, one in zip(entries, balances, strict=True)}
-    entries.sort(key=lambda one: ((at := ends[one.oid]) is None, (at or 0) <= now, at or 0))
+    urgency = {e.oid: _urgency(one, now) for e, one in zip(entries, balances, strict=True)}
+    entries.sort(key=lambda entry: urgency[entry.oid])
     return Answer("Allocations", _headline(balances, now, zone), _COLUMNS, entries, (), _OPTIONAL)
+
+
+def _urgency(balance: Balance, now: int) -> tuple[bool, bool, bool, int]:
+    """What is about to run out comes first, then what has, and bare fair shares last."""
+    out = balance.runs_out
+    return balance.amount is None, out is None, (out or 0) <= now, out or 0
 
 
 def _amount(value: float | None) -> float | None:

@@ -9,6 +9,7 @@ from typing import Any
 from llview_tui.accounting import periods
 from llview_tui.accounting.books import Books
 from llview_tui.accounting.expressions import Expression, all_of, call
+from llview_tui.accounting.metrics import number
 from llview_tui.accounting.periods import ALWAYS, Period, Unit
 from llview_tui.accounting.properties import Property
 from llview_tui.accounting.questions import JOBS, Question
@@ -84,7 +85,7 @@ def _column(one: Property) -> Column:
 def _brief(one: Property, value: Any) -> str:
     if one.type is TIME:
         return str(value)[:16].replace("T", " ")
-    return f"{value:,.2f}" if one.name.endswith("_hours") else one.format(value)
+    return number(float(value)) if one.name.endswith("_hours") else one.format(value)
 
 
 def _entry(

@@ -54,7 +54,7 @@ class AccountingTab(Tab):
     ]
     FILTER_EXAMPLE = "project:physics cpus>=64 -status:exit"
     HINTS = [
-        *(("tab", "view"), ("←→", "time"), ("+-", "zoom"), ("b", "by"), ("v", "value")),
+        *(("tab", "view"), ("←→", "time"), ("+-", "zoom"), ("b", "by"), ("v", "show")),
         *(("enter", "jobs"), ("e", "export"), ("/", "filter"), ("s", "sort"), ("m", "mine")),
         *(("P", "pro rata"), ("r", "refresh"), ("^p", "commands")),
     ]

@@ -23,6 +23,7 @@ class EntryTable:
                 align_right=one.numeric,
                 least=8 if one.key in ("name", "user") or not place else None,
                 optional=answer.optional.get(one.key, 0),
+                share=1,
             )
             for place, one in enumerate(answer.columns)
         ]

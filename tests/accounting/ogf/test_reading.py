@@ -23,6 +23,7 @@ from tests.support.accounting import (
     load,
     log_of,
     parsed,
+    sge_line,
     sums,
 )
 from tests.support.needs import sample
@@ -263,6 +264,10 @@ def test_records_are_found_in_a_soap_body_which_must_be_well_formed():
     for malformed in ("", "text", body.replace("x<", "&<"), body + body, body[:-3]):
         with pytest.raises(InputError):
             list(read_records(log_of(malformed)))
+
+
+def test_a_tag_in_a_jobs_name_does_not_make_another_log_xml():
+    assert detect(log_of(sge_line(1, f4="<UsageRecord>"))) == "sge"
 
 
 def test_depth_is_limited():

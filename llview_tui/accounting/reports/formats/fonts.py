@@ -64,6 +64,7 @@ class Fonts:
         #: The characters that no font has.
         self.lacking: set[str] = set()
         self._glyphs = functools.cache(self._glyph)
+        self._widths = functools.lru_cache(4096)(self._width)
 
     def _glyph(self, character: str, face: Face) -> tuple[str, str, float]:
         """The font's name, what is set in it, and the width of that at size 1."""
@@ -77,7 +78,10 @@ class Fonts:
         return self._glyphs("U", face)[0], spelled, self.width(spelled, 1, face)
 
     def width(self, text: str, size: float, face: Face = "regular") -> float:
-        return size * sum(self._glyphs(character, face)[2] for character in text)
+        return size * self._widths(text, face)
+
+    def _width(self, text: str, face: Face) -> float:
+        return sum(self._glyphs(character, face)[2] for character in text)
 
     def runs(self, text: str, face: Face) -> Iterator[tuple[str, str]]:
         """The names of fonts, each with the text to be set in it."""
@@ -86,6 +90,8 @@ class Fonts:
 
     def wrapped(self, text: str, room: float, size: float, face: Face = "regular") -> list[str]:
         """Broken at spaces where there are any, and else anywhere."""
+        if self.width(text, size, face) <= room:
+            return [text]
         lines, start, used = [], 0, 0.0
         for index, character in enumerate(text):
             used += size * self._glyphs(character, face)[2]

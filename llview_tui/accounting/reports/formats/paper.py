@@ -51,6 +51,8 @@ class Paper:
         anchor: Anchor = "start",
     ) -> None:
         """The place is at half the text's height."""
+        if not text:
+            return
         x, y = place
         if anchor != "start":
             x -= self.fonts.width(text, size, face) / (2 if anchor == "middle" else 1)
