@@ -68,7 +68,7 @@ def test_a_batch_that_does_not_fit_leaves_no_trace_and_can_be_repeated(tmp_path)
     jobs = [record(n, user=f"user{n}") for n in range(3000)]
     with books_in(tmp_path, jobs[:5]) as books:
         books.database.run("PRAGMA max_page_count = 1")
-        with pytest.raises(StoreError, match="full.*Make room"):
+        with pytest.raises(StoreError, match=r"full.*Make room"):
             add_records(books, jobs, "test")
         assert grand_totals(books) == (5, 5 * 3600, 5 * 3600, 5)
         books.database.run("PRAGMA max_page_count = 100000")

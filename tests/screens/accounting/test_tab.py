@@ -125,7 +125,9 @@ async def test_a_burn_down_ends_on_the_day_that_the_recent_rate_gives(tmp_path):
     now = int(time.time())
     # 300 hours in the last 30 days leave 200, which last 20 more.
     config = '[[allocations]]\nproject = "physics"\namount = 500\n'
-    async with opened(tmp_path, [record(1, now - 9 * 86400, HOUR, cpus=300)], config=config) as user:
+    async with opened(
+        tmp_path, [record(1, now - 9 * 86400, HOUR, cpus=300)], config=config
+    ) as user:
         await user.press("shift+tab")
         day = datetime.fromtimestamp(now + 20 * 86400, UTC).date()
         await user.sees(f"runs out on {day}", "at the recent rate")
