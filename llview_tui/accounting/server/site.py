@@ -15,7 +15,9 @@ from llview_tui.accounting.reports.document import Report
 from llview_tui.accounting.reports.templates import Template
 from llview_tui.accounting.server.protocol import Order, Right
 from llview_tui.accounting.server.work import Workers
-from llview_tui.base.errors import ConfigError, LlviewError, StoreError
+from llview_tui.base.errors import ConfigError, InputError, LlviewError, StoreError
+from llview_tui.base.text import visible
+from llview_tui.web.gate import log
 from llview_tui.web.limits import Refusal
 from llview_tui.web.users import User
 
@@ -53,7 +55,7 @@ class Reader:
 class Site:
     def __init__(self, location: Location, folders: Sequence[Path], seconds: float) -> None:
         """`seconds` is the time limit of a query."""
-        self._location, self.templates = location, templates.available(folders)
+        self._location, self.templates = location, templates.available(folders, _left_out)
         self._readers = Workers(_QUERIES_AT_ONCE, seconds)
         self._writers = Workers(_UPLOADS_AT_ONCE, _UPLOAD_SECONDS, write=True)
         names = {str(spell(one)) for one in folders for spell in (os.path.abspath, Path.resolve)}
@@ -96,6 +98,10 @@ class Site:
         for folder in self._folders:
             cause = folder.sub("", cause)
         return Refusal(400, cause, error.remedy)
+
+
+def _left_out(template: Path, error: InputError) -> None:
+    log.warning("%s", visible(f"Warning: {template} is left out: {error}"))
 
 
 def require(user: User, *any_of: Right) -> None:

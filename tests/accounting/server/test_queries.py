@@ -6,6 +6,7 @@ import sqlite3
 import pytest
 from lxml import etree
 
+from llview_tui.accounting.reports import templates
 from tests.support.accounting import books_in
 from tests.support.accounting_server import HOSTILE, TEMPLATE, serving, store_of
 
@@ -161,3 +162,24 @@ def test_a_locked_store_holds_up_neither_an_answer_nor_the_exit(tmp_path):
         assert server.curl("/v1/templates", user="boss").status == 200
         server.process.terminate()
         assert server.process.wait(30) == 0
+
+
+def test_a_broken_template_is_named_and_the_rest_are_served(tmp_path):
+    (folder := tmp_path / "templates").mkdir()
+    broken = {
+        "cut.xml": TEMPLATE[:300],
+        "site.xml": TEMPLATE.replace("Title", "Banner"),
+        "lonely.xml": TEMPLATE.replace("<Title>", '<par:Include file="gone.xml"/><Title>'),
+        "caf\udce9.xml": TEMPLATE,
+    }
+    for name, text in (broken | {"large.xml": TEMPLATE}).items():
+        (folder / name).write_text(text)
+    with serving(tmp_path, "--templates", folder) as server:
+        listed = {one["name"]: one for one in server.curl("/v1/templates", user="ada").json()}
+        assert listed.keys() == {"large", *templates.available()}
+        assert listed["site"]["title"] == templates.find("site").title
+        assert server.curl("/", user="ada").status == 200
+    warnings = [line for line in server.log.read_text().splitlines() if "is left out" in line]
+    assert len(warnings) == len(broken)
+    for name in ("cut.xml", "site.xml", "lonely.xml", "caf"):
+        assert any(f"{folder}/{name}" in line for line in warnings)

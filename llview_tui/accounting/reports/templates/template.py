@@ -1,7 +1,7 @@
 """Finding templates, and running them."""
 
 import contextlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -154,13 +154,34 @@ def find(name_or_path: str | Path) -> Template:
         raise InputError(f"There is no template {name!r}", f"Ours: {', '.join(ours)}.") from None
 
 
-def available(folders: Iterable[str | Path] = ()) -> dict[str, Template]:
-    """A folder's template replaces ours of the same name. Files to be included are left out."""
-    paths = _shipped()
-    for folder in map(Path, folders):
-        if not folder.is_dir():
-            raise InputError(f"{folder} is not a folder of templates")
-        for path in sorted(folder.glob("*.xml")):
-            root = tree.name_of(tree.root_of(tree.read_file(path), path.name))
-            paths |= {path.stem: path} if root.endswith("Report") else {}
-    return {name: _from_file(path, path.name) for name, path in paths.items()}
+def available(
+    folders: Iterable[str | Path] = (),
+    left_out: Callable[[Path, InputError], object] | None = None,
+) -> dict[str, Template]:
+    """A folder's template replaces ours of the same name. Files to be included are not listed.
+
+    A file that cannot be used goes to `left_out`. Without that, it is an InputError.
+    """
+    found = {name: _from_file(path, path.name) for name, path in _shipped().items()}
+    for path in (path for folder in folders for path in _files_in(Path(folder))):
+        try:
+            if _is_report(path):
+                found[path.stem] = _from_file(path, path.name)
+        except InputError as error:
+            if left_out is None:
+                raise
+            left_out(path, error)
+    return found
+
+
+def _files_in(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if path.suffix == ".xml")
+    except OSError as error:
+        raise InputError(f"{folder} is not a folder of templates: {error.strerror}") from None
+
+
+def _is_report(path: Path) -> bool:
+    if path.name.encode(errors="replace").decode() != path.name:
+        raise InputError("Its name is not UTF-8, so no URL can hold it")
+    return tree.name_of(tree.root_of(tree.read_file(path), path.name)).endswith("Report")
