@@ -50,6 +50,8 @@ TEXTS = frozenset(name for name in FIELDS if Record.__annotations__[name] is str
 class Rules:
     """The keys that parser and exporter share. The caller finishes the options."""
 
+    OPTIONS = frozenset({"required", "fields", "values", "extensions"})
+
     def __init__(self, options: Options) -> None:
         listed = options.texts("required")
         #: Elements, keys or fields. The schema itself asks for just these two.

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from llview_tui.accounting.books import Books
 from llview_tui.accounting.ogf import reading
+from llview_tui.accounting.ogf.rules import Rules
 from llview_tui.accounting.options import Options
 from llview_tui.accounting.parsers import Log, parser_named
 from llview_tui.accounting.records import GridEntry, Record, check
@@ -50,8 +51,10 @@ class Target(NamedTuple):
 
 
 def _parser_options(source: SourceSettings) -> Options:
-    """Those of a source in another format were for the uploader's parser."""
-    return source.parser if source.format in ("", _FORMAT) else Options()
+    """Those of another format were for the uploader's parser. A source need not name its format."""
+    has_ours = not Rules.OPTIONS.isdisjoint(source.parser.names())
+    applies = source.format == _FORMAT if source.format else has_ours
+    return source.parser if applies else Options()
 
 
 def required_elements(books: Books, target: Target) -> list[str]:

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from tests.support.accounting import books_in_memory, record
-from tests.support.accounting_server import document, usage_record
+from tests.support.accounting import books_in, books_in_memory, record
+from tests.support.accounting_server import document, serving, usage_record
 from tests.support.servers import password_of
 
 SOAP_11 = "http://schemas.xmlsoap.org/soap/envelope/"
@@ -167,3 +167,19 @@ def test_a_record_is_new_exactly_the_first_time(batches):
                 expected.append((number, machine or "a", ran) not in seen)
                 seen.add((number, machine or "a", ran))
             assert books.writer.add_each(records, "test", "a", False) == expected
+
+
+def test_the_options_of_another_formats_parser_are_left_to_the_uploader(tmp_path):
+    config = """
+    sources.named = { format = "pbs", parser.cpus_from = "ncpus" }
+    sources.detected.parser.cpus_from = "ncpus"
+    """
+    with books_in(tmp_path, [], config):
+        pass
+    with serving(tmp_path) as server:
+        for source in ("named", "detected"):
+            listed = server.curl(f"/v1/required-elements?source={source}", user="collector")
+            assert listed.json().get("elements") == ["RecordIdentity", "Status"]
+            reply = post(server, usage_record(1), f"/v1/records?source={source}")
+            assert statuses(reply) == ["stored"]
+        assert totals(server) == [{"jobs": 2, "wall_seconds": 7200, "core_seconds": 14400}]
