@@ -7,8 +7,10 @@ from typing import Any
 from llview_tui.accounting import filters, metrics, periods
 from llview_tui.accounting.books import Books
 from llview_tui.accounting.expressions import Expression, all_of
+from llview_tui.accounting.metrics import Metric
 from llview_tui.accounting.periods import Unit
 from llview_tui.accounting.properties import Property
+from llview_tui.accounting.questions import How
 from llview_tui.accounting.reports.document import Block, Chart, Column, Report, Table, Value
 from llview_tui.accounting.store.listing import Selection
 from llview_tui.accounting.summary import OTHERS, Line, Scope, Summary, summarise
@@ -57,7 +59,12 @@ def report(books: Books, request: Request, restriction: Expression | None = None
         raise QueryError("Parameters are for a template, and none was named")
     scope = request.scope(books, restriction)
     made = _jobs(books, request, scope) if request.jobs else _groups(books, request, scope)
-    how = "shared out over the time that each ran" if scope.pro_rata else "by the time each ended"
+    if not scope.pro_rata:
+        how = "by the time each ended"
+    elif request.jobs:
+        how = "that ran then, each in full"
+    else:
+        how = "shared out over the time that each ran"
     about = [periods.describe(scope.period, books.zone), request.filter]
     about += [f"jobs {how} ({books.zone.key})"]
     return replace(made, subtitle="; ".join(filter(None, about)))
@@ -73,8 +80,11 @@ def _groups(books: Books, request: Request, scope: Scope) -> Report:
     shown = {one.key: one for one in (*map(metrics.NAMED.__getitem__, _ALWAYS_SHOWN), *asked)}
     if both := shown.keys() & {one.key for one in by}:
         raise QueryError(f"Cannot both group by {both.pop()} and add it up")
-    summary = summarise(books, scope, list(shown.values()), by, units[0] if units else None)
     charted = list(shown).index(asked[0].key) if asked else _CORE
+    with books.database.reading():
+        summary = summarise(books, scope, list(shown.values()), by, units[0] if units else None)
+        if by:
+            summary = _ranked(books, scope, summary, charted, request.top)
     table = _table(books, summary, units, request, charted)
     blocks: list[Block] = [table]
     if names and summary.lines:
@@ -91,6 +101,35 @@ def _properties(books: Books, wanted: set[str], order: dict[str, None]) -> list[
         return [books.catalog[name] for name in order if name in wanted]
     except QueryError as error:
         raise QueryError(error.cause, f"{error.remedy} Units of time: {', '.join(Unit)}.") from None
+
+
+@dataclass(frozen=True)
+class _Ranked(Summary):
+    """Its table and its chart take their groups in this order."""
+
+    order: Sequence[tuple[Any, ...]]
+
+    def groups(self, metric: int) -> dict[tuple[Any, ...], list[Line]]:
+        found = super().groups(metric)
+        return {keys: found[keys] for keys in self.order if keys in found} | found
+
+
+def _adds_up_over_time(metric: Metric, pro_rata: bool) -> bool:
+    """Pro rata, a job counts in each period in which it ran."""
+    adding = (How.SUM,) if pro_rata else (How.SUM, How.COUNT)
+    return all(total.how in adding for total in metric.totals)
+
+
+def _ranked(books: Books, scope: Scope, summary: Summary, metric: int, top: int) -> Summary:
+    """By each group's figure for the whole period. Job sizes keep their order within the top."""
+    whole, chosen = summary, summary.metrics[metric]
+    if len(summary.periods) > 1 and not _adds_up_over_time(chosen, scope.pro_rata):
+        whole, metric = summarise(books, scope, [chosen], summary.by), 0
+    groups = whole.groups(metric)
+    largest = sorted(groups, key=lambda keys: -(whole.figure(metric, groups[keys]) or 0))
+    kept = set(largest[: top or None])
+    order = sorted(groups, key=lambda keys: keys not in kept)
+    return _Ranked(summary.by, summary.metrics, summary.periods, summary.lines, order)
 
 
 def _trimmed(summary: Summary, scope: Scope) -> Summary:
@@ -121,12 +160,16 @@ def _table(
     columns += (Column(one.key, one.title, one.show, numeric=True) for one in summary.metrics)
     if not width:
         return Table(columns, [figures(summary.lines)])
-    groups = list(summary.groups(ranked_by).values())
+    if summary.by:
+        groups = list(summary.groups(ranked_by).values())
+    else:
+        groups = [[line] for line in summary.lines]
+        groups.sort(key=lambda lines: -(summary.figure(ranked_by, lines) or 0))
     kept = [line for lines in groups[: request.top or None] for line in lines]
     total = figures(summary.lines)
     if units and request.pro_rata:
-        # A job counts in each period in which it ran.
-        total[0] = None
+        pairs = zip(summary.metrics, total, strict=True)
+        total = [figure if _adds_up_over_time(one, True) else None for one, figure in pairs]
     cut = len(groups) > (request.top or len(groups))
     heading: list[Value] = [f"Total, with {OTHERS.strip('()')}" if cut else "Total"]
     rows = [row(line) for line in sorted(kept, key=lambda line: line.period)]
