@@ -48,9 +48,30 @@ def test_an_added_row_applies_to_the_past(tmp_path):
         (f"{TABLE}physics,Other,1.5\n", "line 4: 'physics' has another institute"),
         (f"{TABLE}x,Arts, Crafts,1\n", "line 4: it has more cells"),
         (f"{TABLE}x,y,dear\n", "line 4: rate is 'dear'"),
+        (f'{TABLE}x,y,"1,250"\n', "line 4: rate is '1,250'.*Write 1250 or 1.2500"),
+        ("project;institute;rate\nx;y;1.250\nz;y;0,5\n", "line 2: rate is '1.250'.*two ways"),
+        (f'{TABLE}x,"Arts,1\nnew,y,2\n', "line 4: a quote is never closed"),
+        ("project,rate,rate\nx,1,2\n", "the column 'rate' twice"),
         ("a,b\n1,2\n", "no heading with a column 'project'"),
     ],
 )
 def test_a_doubtful_table_is_refused(tmp_path, table, why):
     with pytest.raises(ConfigError, match=why), classified(tmp_path, table.encode()):
         pass
+
+
+@pytest.mark.parametrize(
+    ("keys", "table", "rate"),
+    [
+        ('by = "user", key = "login"', "owner,login,rate\nAda L,ada,2\n", 2),
+        ('by = "user"', "owner,user,rate\nAda L,ada,2\n", 2),
+        ('by = "core_hours"', "core_hours,rate\n1,2\n", 2),
+        ('by = "user"', "user,rate\nada,1.125", 1.125),
+        ('by = "user"', "user;rate\nada;0,125\n", 0.125),
+    ],
+)
+def test_the_right_cell_is_found(tmp_path, keys, table, rate):
+    (tmp_path / "t.csv").write_text(table)
+    config = f'policies = [{{ use = "classify", {keys}, table = "t.csv", numbers = ["rate"] }}]'
+    with books_in(tmp_path, [record(1)], config) as books:
+        assert sums(books, "rate") == {"ada": rate}
