@@ -12,6 +12,8 @@ from llview_tui.base.errors import QueryError
 LONGEST = 2000
 #: Properties may be made of others, so a few short lines could otherwise grow without bound.
 _MOST_PARTS = 5000
+#: Whatever walks an expression recurses, at up to three frames a level.
+_DEEPEST = 200
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ def call(function: str, *arguments: Expression | float | str | None) -> Call:
     if not least <= len(given) <= most:
         wanted = str(least) if least == most else f"{least} to {most}"
         raise QueryError(f"{function} takes {wanted} values, not {len(given)}")
+    if function == "if" and given[0].text:
+        raise QueryError("a text is no condition", "Compare it, or write not missing(...).")
     values = given[1:] if function == "if" else given
     texts = {one.text for one in values if one != Constant(None)}
     if function in _ON_NUMBERS and True in texts:
@@ -95,12 +99,19 @@ def all_of(*conditions: Expression | None) -> Expression | None:
 
 
 def parts(expression: Expression) -> Iterator[Expression]:
-    yield expression
-    if isinstance(expression, Apply):
-        yield from parts(expression.argument)
-    elif isinstance(expression, Call):
-        for argument in expression.arguments:
-            yield from parts(argument)
+    return (part for part, _ in _walk(expression))
+
+
+def _walk(expression: Expression) -> Iterator[tuple[Expression, int]]:
+    """Each part, with its depth."""
+    waiting = [(expression, 0)]
+    while waiting:
+        part, depth = waiting.pop()
+        yield part, depth
+        if isinstance(part, Apply):
+            waiting.append((part.argument, depth + 1))
+        elif isinstance(part, Call):
+            waiting += ((one, depth + 1) for one in reversed(part.arguments))
 
 
 def uses(expression: Expression) -> set[str]:
@@ -116,8 +127,9 @@ def parse(
         raise QueryError(f"An expression may have {LONGEST:,} characters, not {len(text):,}")
     try:
         expression = _Reader(resolve, moment).read(ast.parse(f"({text}\n)", mode="eval").body)
-        if any(count > _MOST_PARTS for count, _ in enumerate(parts(expression))):
-            raise QueryError("it is too large")
+        for count, (_, depth) in enumerate(_walk(expression)):
+            if count > _MOST_PARTS or depth > _DEEPEST:
+                raise QueryError(f"it is too {'deep' if depth > _DEEPEST else 'large'}")
     except QueryError as error:
         raise QueryError(f"Cannot use {text[:80]!r}: {error.cause}", error.remedy) from None
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
@@ -137,6 +149,8 @@ class _Reader:
             case ast.Name(name):
                 return self.resolve(name)
             case ast.Constant(str() as text):
+                # An escape can spell half a character, which SQLite cannot take.
+                text.encode()
                 return Constant(text)
             case ast.Constant(int() | float() as number) if not isinstance(number, bool):
                 if not abs(number) < 2**63 or math.isnan(number):
@@ -191,6 +205,8 @@ def extra(key: str, number: bool = False) -> Expression:
         except (KeyError, TypeError, ValueError):
             return None
 
+    # For `fingerprint`.
+    get.__name__ = f"extra {key!r}"
     return Apply(get, Stored("extra", text=True), text=not number)
 
 

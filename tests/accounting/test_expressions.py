@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from llview_tui.accounting.store.listing import Selection
 from llview_tui.base.errors import QueryError
-from tests.support.accounting import books_in_memory, record
+from tests.support.accounting import books_in_memory, record, sums
 
 
 @pytest.fixture(scope="module")
@@ -58,12 +58,20 @@ def test_values(books, text, wanted):
         ("1e999", "too large"),
         ("cpus +", "syntax"),
         ("abs(" * 150 + "1" + ")" * 150, "nested too deeply"),
+        ("-" * 900 + "wall", "too deep"),
+        ("wall+" * 399 + "1", "too deep"),
+        ("3 if queue else 1", "no condition"),
+        (r"name == '\ud800'", "surrogates"),
         ("1" * 3000, "2,000 characters"),
     ],
 )
 def test_refusals_give_the_cause(books, text, why):
     with pytest.raises(QueryError, match=why):
         value(books, text)
+
+
+def test_the_longest_sum_can_be_added_up(books):
+    assert sums(books, "wall" + "+wall" * 198) == {"ada": 199 * 90}
 
 
 WORDS = "cpus wall user vo 0 2.5 1e18 'a' + - * / % ( ) , < == if else not and floor( max( round("

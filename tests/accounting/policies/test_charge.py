@@ -33,3 +33,10 @@ def test_a_charge_that_would_overflow_the_sums_is_refused(tmp_path):
         books_in(tmp_path, [record(1)], rate("1e15")),
     ):
         pass
+
+
+def test_a_charge_by_another_extra_value_is_a_new_rate(tmp_path):
+    with books_in(tmp_path, [record(1)], rate("extra_number('Watts')")):
+        pass
+    with books_in(tmp_path, config=rate("extra_number('Joules')")) as books:
+        assert "`acct rebuild`" in books.warnings()[0]
