@@ -153,7 +153,7 @@ class Writer:
         chain.stored(self._batch)
 
     def _take(self, stretch: Stretch, wanted: str, values: Sequence[Any] = ()) -> Iterator[Chain]:
-        """Stages stored jobs, a source at a time, and gives that source's policies."""
+        """Stages stored jobs, a source at a time, and gives the policies that they now go by."""
         jobs = f"""{stretch.table} j CROSS JOIN kinds k ON k.kind = j.kind
             WHERE {stretch.condition} AND {wanted}"""
         for (source,) in self._database.run(
@@ -163,7 +163,9 @@ class Writer:
             self._database.run(
                 f"INSERT INTO staged SELECT j.* FROM {jobs} AND source = ?", [*values, source]
             )
-            yield self._chain_of(source)
+            chain = self._chain_of(source)
+            self._note_policies(source, chain)
+            yield chain
 
     def _portions(self, stretches: Sequence[Stretch]) -> Iterator[Stretch]:
         for rest in stretches:

@@ -50,3 +50,11 @@ def test_a_later_policy_sees_the_link_though_the_entry_came_later(tmp_path):
         assert sums(books, "charge") == {"ada": 14}
         books.writer.add_grid([ENTRIES[1]._replace(grid_id="x")], "egee", False)
         assert sums(books, "charge") == {"ada": 7}
+
+
+def test_sums_that_a_late_entry_passed_by_are_no_longer_used(tmp_path):
+    with books_in(tmp_path, JOBS[:1]):
+        pass
+    with books_in(tmp_path, config='policies = [{ use = "link" }]') as books:
+        books.writer.add_grid(ENTRIES[:1], "egee", False)
+        assert sums(books, "1", "dn") == {"/CN=One": 1}
