@@ -87,11 +87,14 @@ def _is_task(text: str) -> bool:
 
 
 def _columns(text: dict[str, Sequence[str]], log: Log) -> Columns | None:
-    for task in set(text["pe_taskid"]):
+    tasks = set(text["pe_taskid"])
+    for task in tasks:
         if not _is_task(task):
             raise ValueError(f"pe_taskid is {task[:30]!r}")
+    if any(queue.startswith(("#", " ", "\t")) for queue in set(text["qname"])):
+        raise ValueError("it is a comment, or is indented")
     count, skipped = len(text["qname"]), []
-    if set(text["pe_taskid"]) != {"NONE"}:
+    if tasks != {"NONE"}:
         text = _only(text, [task == "NONE" for task in text["pe_taskid"]])
         skipped.append(("part of a parallel job", count - len(text["qname"])))
     if "0" in text["submission_time"]:
@@ -121,7 +124,7 @@ def _convert(text: dict[str, Sequence[str]]) -> Columns:
     )
     wall, codes = numbers("ru_wallclock", float), numbers("exit_status", int)
     if None in started or None in ended:
-        wall = [seconds if start else 0 for seconds, start in zip(wall, started, strict=True)]
+        wall = [seconds if start else 0.0 for seconds, start in zip(wall, started, strict=True)]
         ended = [end or submit for end, submit in zip(ended, submitted, strict=True)]
     outcomes = zip(numbers("failed", int), codes, strict=True)
     ids = zip(text["job_number"], text["task_number"], strict=True)

@@ -78,3 +78,14 @@ def test_it_reads_the_same_however_it_was_saved(encoding, end):
     text = "".join(sge_line(n, f4="café") for n in range(1, 2500))
     saved = text.rstrip().replace("\n", end).encode(encoding)
     assert parsed("sge", log_of(saved)) == parsed("sge", log_of(text))
+
+
+def test_a_job_that_is_commented_out_is_none_and_an_indent_is_not_the_queues():
+    log = log_of(f"{sge_line(1)}#{sge_line(2)}  {sge_line(3)}")
+    assert [(job.id, job.queue) for job in parsed("sge", log)] == [("1", "all.q"), ("3", "all.q")]
+    assert log.bad == 0
+
+
+def test_a_wall_time_that_is_no_number_is_found_beside_a_job_that_never_ran():
+    log = log_of(sge_line(1, f9="0") + sge_line(2, f13="nan"))
+    assert ([job.id for job in parsed("sge", log)], log.bad) == (["1"], 1)
