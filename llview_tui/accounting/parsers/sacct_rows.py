@@ -130,7 +130,13 @@ class Layout:
             return self.names[-1] in _FREE and few and not (ended or self._starts_row(line))
         if _FREE.isdisjoint(self.names[:have]) or self.is_row(line):
             return False
-        return have + more == width + self.closed or not self._starts_row(line)
+        if have + more == width + self.closed or not self._starts_row(line):
+            return True
+        return self.is_row(f"{row}\n{line}")
+
+    def is_comment(self, line: str) -> bool:
+        """A name in the first column may start with a # too."""
+        return line.startswith("#") and not (self.names[0] in _FREE and self.is_row(line))
 
     def _starts_row(self, line: str) -> bool:
         first, _, rest = line.partition(self.delimiter)
@@ -216,7 +222,8 @@ def _texts(log: Log, names: Sequence[str]) -> Iterator[tuple[Layout, int, str, b
             if layout and row:
                 yield layout, first, row.rstrip("\n"), unfinished
             layout, row = new or layout, ""
-            if new or not line.strip(' \t,;|"') or line.startswith("#"):
+            is_comment = layout.is_comment(line) if layout else line.startswith("#")
+            if new or is_comment or not line.strip(' \t,;|"'):
                 continue
             if layout is None and (layout := headerless(line, names)):
                 _check(layout, log)

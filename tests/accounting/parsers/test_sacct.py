@@ -91,6 +91,21 @@ def test_a_delimiter_in_a_middle_column_is_placed_or_reported():
     assert "which of them holds a '|' cannot be told" in log.bad_lines[0].why
 
 
+@pytest.mark.parametrize("name", ["x\n123", "x\n123\n456", "x\n123|y"])
+@pytest.mark.parametrize("end", ["\n", "|\n"])
+@pytest.mark.parametrize("place", [2, 9, 15])
+def test_a_name_in_a_middle_column_can_go_on_like_a_job_id(name, end, place):
+    names = list(ROW)
+    names.insert(place, names.pop())
+    text = export({"JobName": name}, {}, names=names, end=end)
+    assert read(text) == [JOB._replace(name=name), JOB]
+
+
+def test_a_name_in_the_first_column_is_no_comment():
+    text = export({"JobName": "#1"}, names=list(ROW)[::-1]) + "# The end\n"
+    assert read(text) == [JOB._replace(name="#1")]
+
+
 def test_a_stray_line_after_a_name_is_counted():
     log = log_of(export() + "Connection closed.\n")
     assert len(parsed("sacct", log)) == 1
