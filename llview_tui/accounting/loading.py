@@ -51,7 +51,7 @@ def load_log(
 ) -> None:
     """What was read before a failure is stored, and `tally` counts it."""
     form = origin.format or books.settings.source(origin.source).format
-    if not (form or any(line.strip()[:1] not in ("", "#") for line in log.head.splitlines())):
+    if not form and log.is_blank:
         return
     parser = parser_named(form or detect(log))
     source = books.settings.source(origin.source or parser.system)

@@ -61,3 +61,11 @@ def test_what_came_before_a_failure_is_kept():
 def test_an_unknown_format_is_named():
     with books_in_memory() as books, pytest.raises(InputError, match="starts with 'Dear Sir'"):
         load(books, "Dear Sir\n")
+
+
+def test_a_log_whose_start_is_all_comments_does_not_pass_for_empty():
+    text = "# A remark\n" * 30_000 + LOG
+    with books_in_memory() as books:
+        with pytest.raises(InputError, match="no format that we know"):
+            load(books, text)
+        assert load(books, text, format="sge").added == 3

@@ -62,6 +62,12 @@ class Log:
         #: The start of the text, by which the format is told. Its last line may be cut.
         self.head = text.replace(self._line_end, "\n")
 
+    @property
+    def is_blank(self) -> bool:
+        """It has nothing yet but comments, so its format cannot be told."""
+        whole = len(self._start) < _BLOCK
+        return whole and all(line.strip()[:1] in ("", "#") for line in self.head.splitlines())
+
     def blocks(self) -> Iterator[bytes]:
         """For a format that names its own encoding. Its parser keeps `line` up to date."""
         yield self._start

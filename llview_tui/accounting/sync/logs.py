@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 from llview_tui.accounting.books import Books, Location
 from llview_tui.accounting.inputs import unpacked
 from llview_tui.accounting.loading import Origin, Tally, load_log
-from llview_tui.accounting.parsers import Log, detect
+from llview_tui.accounting.parsers import detect
 from llview_tui.accounting.parsers.base import LONGEST_LINE, BadLine
 from llview_tui.accounting.parsers.packing import is_hidden
 from llview_tui.accounting.sync.notes import note_name, recall, remember, with_books
@@ -147,7 +147,8 @@ class LogSync:
             for one in unpacked(file.path, io.BufferedReader(part, PIECE_BYTES)):
                 with one.open() as log:
                     form = self.origin.format or books.settings.source(self.origin.source).format
-                    form, log.on_bad_line = form or known.format or _format(log), on_bad_line
+                    form = form or known.format or ("" if log.is_blank else detect(log))
+                    log.on_bad_line = on_bad_line
                     load_log(books, log, self.origin._replace(format=form), tally, tell)
                     lines = before + log.line - log.unfinished
             return lines, form
@@ -156,12 +157,6 @@ class LogSync:
             return await with_books(self.location, load, write=True)
         finally:
             part.abandoned.set()
-
-
-def _format(log: Log) -> str:
-    """Empty while the file holds only comments."""
-    begun = any(line.strip()[:1] not in ("", "#") for line in log.head.splitlines())
-    return detect(log) if begun else ""
 
 
 class _Part(io.RawIOBase):
