@@ -32,8 +32,9 @@ _EXIT_CODE = re.compile(r"-?[0-9]{1,9}")
 class Meaning:
     def __init__(self, flat: Flat, rules: Rules, zone: ZoneInfo) -> None:
         self._flat, self._rules, self._zone = flat, rules, zone
-        #: What no field has taken.
-        self._rest = flat.elements | flat.resources
+        self._texts = flat.elements | flat.resources
+        #: What no field has taken. Two can take the same: an attribute may be a field of its own.
+        self._rest = dict(self._texts)
         #: The fields that the record gives.
         self.stated: dict[str, Any] = {}
         self.unfinished = False
@@ -51,7 +52,7 @@ class Meaning:
     def _chosen(self) -> dict[str, tuple[int, str]]:
         """For each field, the rank and the key of its best text."""
         chosen: dict[str, tuple[int, str]] = {}
-        for key, text in list(self._rest.items()):
+        for key, text in self._texts.items():
             name = unnumbered(key).lower()
             usual = USUAL.get(name) if key in self._flat.elements else None
             rank, field = self._rules.mapped.get(name) or usual or (0, "")
@@ -65,17 +66,18 @@ class Meaning:
 
     def _size(self, key: str, rank: int = -1) -> int | None:
         """Without its unit, an amount of memory could be anything."""
-        if rank >= 0 and self._rest.get(f"{key}@metric", "").lower() in ("average", "min"):
+        texts = self._texts
+        if rank >= 0 and texts.get(f"{key}@metric", "").lower() in ("average", "min"):
             return None
-        return values.size(self._rest[key], self._rest.get(f"{key}@storageUnit", "B" * (rank < 0)))
+        return values.size(texts[key], texts.get(f"{key}@storageUnit") or "B" * (rank < 0))
 
     def _take(self, field: str, key: str) -> None:
-        text = self._rest[key]
+        text = self._texts[key]
         value: Any = text
         if field == "id":
             self.stated["id"] = (_WITH_SERVER.fullmatch(text) and fields.pbs_id(text)) or text
             if self.stated["id"] == text and key not in ("GlobalJobId", "recordId"):
-                del self._rest[key]
+                self._rest.pop(key, None)
             return
         if field == "status":
             value = self._status(self._rules.values.get("status", {}).get(text, text))
@@ -95,7 +97,7 @@ class Meaning:
         elif field not in TEXTS:
             value = (fields.number if field in _FRACTIONAL else fields.whole)(key, text)
         self.stated[field] = value
-        del self._rest[key]
+        self._rest.pop(key, None)
 
     def _status(self, word: str) -> str:
         if _EXIT_CODE.fullmatch(word):

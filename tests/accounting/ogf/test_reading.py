@@ -347,3 +347,11 @@ def test_mappings_and_extensions_from_the_settings(tmp_path):
 def test_a_wrong_option_is_named(options, words):
     with pytest.raises(ConfigError, match=words):
         read(usage(), **options)
+
+
+@pytest.mark.parametrize("before", ["", "<Queue>q</Queue>"])
+@pytest.mark.parametrize(("attribute", "text"), [("storageUnit", "MB"), ("metric", "max")])
+def test_an_attribute_of_memory_may_also_fill_a_field(before, attribute, text):
+    memory = '<Memory storageUnit="MB" metric="max">2</Memory>'
+    job = only(before + memory, fields={f"Memory@{attribute}": "queue"})
+    assert (job.queue, job.peak_memory_bytes) == (text, 2 << 20)
