@@ -11,7 +11,15 @@ from llview_tui.accounting.metrics import Metric
 from llview_tui.accounting.periods import Unit
 from llview_tui.accounting.properties import Property
 from llview_tui.accounting.questions import How
-from llview_tui.accounting.reports.document import Block, Chart, Column, Report, Table, Value
+from llview_tui.accounting.reports.document import (
+    Block,
+    Chart,
+    Column,
+    Report,
+    Table,
+    Value,
+    check_width,
+)
 from llview_tui.accounting.store.listing import Selection
 from llview_tui.accounting.summary import OTHERS, Line, Scope, Summary, summarise
 from llview_tui.base.errors import QueryError
@@ -80,6 +88,7 @@ def _groups(books: Books, request: Request, scope: Scope) -> Report:
     shown = {one.key: one for one in (*map(metrics.NAMED.__getitem__, _ALWAYS_SHOWN), *asked)}
     if both := shown.keys() & {one.key for one in by}:
         raise QueryError(f"Cannot both group by {both.pop()} and add it up")
+    check_width(len(units) + len(by) + len(shown))
     charted = list(shown).index(asked[0].key) if asked else _CORE
     with books.database.reading():
         summary = summarise(books, scope, list(shown.values()), by, units[0] if units else None)

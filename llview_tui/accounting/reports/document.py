@@ -4,10 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from llview_tui.base.errors import QueryError
 from llview_tui.base.plot import Plot
 
+#: Of a table, and so of one question to the store.
+MOST_COLUMNS = 100
 #: None is a missing value. Times are ISO 8601 texts.
 Value = str | int | float | None
+
+
+def check_width(columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise QueryError(f"A table may have {MOST_COLUMNS} columns")
 
 
 class Column(NamedTuple):

@@ -2,6 +2,7 @@ import pytest
 
 from llview_tui.accounting.reports import adhoc
 from llview_tui.accounting.reports.adhoc import Request
+from llview_tui.base.errors import QueryError
 from tests.support.accounting import books_in_memory, record
 
 #: In core hours 2, 64, 80 and 0.5. The first runs for an hour in March and one in April.
@@ -54,3 +55,8 @@ def test_a_list_of_jobs_does_not_claim_to_share_them_out():
     made = report(jobs=True, pro_rata=True, first="2025-03", last="2025-03")
     assert column(made, "wall_seconds") == [3600, 7200]
     assert made.subtitle == "March 2025; jobs that ran then, each in full (UTC)"
+
+
+def test_too_many_columns_are_the_requests_fault_and_not_the_stores():
+    with pytest.raises(QueryError, match="100 columns"):
+        report(show=[f"cpus + {n}" for n in range(2500)])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from llview_tui.accounting.questions import JOBS
+from llview_tui.accounting.reports.document import MOST_COLUMNS
 from llview_tui.accounting.reports.templates import formulas, values
 from llview_tui.accounting.reports.templates.asking import LIMITS, Jobs, Run
 from llview_tui.accounting.reports.templates.formulas import Formula
@@ -60,6 +61,8 @@ def _facts(wanted: dict[str, Formula], row: tuple[object, ...], run: Run) -> dic
 
 
 def _translated(texts: dict[str, Node], run: Run, of: Formula | None) -> dict[str, Formula]:
+    if len(texts) > MOST_COLUMNS:
+        raise QueryError(f"A loop may ask for {MOST_COLUMNS} different values")
     found = {}
     for text, node in texts.items():
         with node.blamed():

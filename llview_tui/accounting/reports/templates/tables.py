@@ -2,7 +2,7 @@
 
 from llview_tui.accounting.expressions import Expression
 from llview_tui.accounting.questions import JOBS, How, Total
-from llview_tui.accounting.reports.document import Column, Table
+from llview_tui.accounting.reports.document import Column, Table, check_width
 from llview_tui.accounting.reports.templates import atoms, operations
 from llview_tui.accounting.reports.templates.asking import LIMITS
 from llview_tui.accounting.reports.templates.part import Part
@@ -10,7 +10,6 @@ from llview_tui.accounting.reports.templates.sheet import Heading, Sheet
 from llview_tui.accounting.reports.templates.values import Kind, order_key
 from llview_tui.base.errors import QueryError
 
-MOST_COLUMNS = 100
 _REDUCTIONS = {
     **{"SumColumn": How.SUM, "AverageColumn": How.AVERAGE, "MedianColumn": How.MEDIAN},
     **{"MinColumn": How.MINIMUM, "MaxColumn": How.MAXIMUM, "CountDistinctColumn": How.DISTINCT},
@@ -28,13 +27,8 @@ def sheet_of(part: Part) -> Sheet:
         if part.name != "Table" or one.name not in ("MaxRows", "SkipRows"):
             with one.node.blamed():
                 operations.apply(sheet, one)
-                _check_width(len(sheet.columns))
+                check_width(len(sheet.columns))
     return sheet
-
-
-def _check_width(count: int) -> None:
-    if count > MOST_COLUMNS:
-        raise QueryError(f"A table may have {MOST_COLUMNS} columns")
 
 
 def _add_column(sheet: Sheet, part: Part) -> tuple[str, Expression]:
@@ -45,7 +39,7 @@ def _add_column(sheet: Sheet, part: Part) -> tuple[str, Expression]:
         if how:
             (_, expression), kind = atoms.reduction(how, formula)
         sheet.add(Heading(name, kind, how, is_index=part.name == "Index"))
-        _check_width(len(sheet.columns))
+        check_width(len(sheet.columns))
     return name, expression
 
 
@@ -81,7 +75,7 @@ def _compound(sheet: Sheet, part: Part) -> None:
         for name, heading in inner.columns.items():
             if sheet.columns.setdefault(name, heading).kind is not heading.kind:
                 raise QueryError(f"Its tables hold different kinds of value in {name!r}")
-        _check_width(len(sheet.columns))
+        check_width(len(sheet.columns))
         for key, row in inner.rows.items():
             operations.merge(sheet, key, row)
         for key, row in inner.footers.items():
@@ -96,7 +90,7 @@ def written_table(part: Part) -> Table:
     rows = [row.children() for row in part.children()]
     headed = bool(rows) and all(cell.name == "th" for cell in rows[0])
     width = max(map(len, rows), default=0)
-    _check_width(width)
+    check_width(width)
     part.run.spend("cells", width * len(rows))
     texts = [[cell.prose() for cell in row] + [""] * (width - len(row)) for row in rows]
     titles = texts[0] if headed else [""] * width

@@ -58,6 +58,8 @@ class Node:
             yield
         except QueryError as error:
             raise InputError(f"{self.place}: <{self.name}>: {error.cause}", error.remedy) from None
+        except RecursionError:
+            raise self.error("has brackets or filters that are nested too deeply") from None
 
 
 def read_file(path: Path) -> bytes:

@@ -97,3 +97,23 @@ def atom(name, expression="Wall"):
 )
 def test_atoms(books, content, text):
     assert said(books, MARCH, content) == text
+
+
+FIELDS = "".join(f"${{{n}}}" for n in range(2500))
+OF_USER = element('par:FormatParameter name="u"', FIELDS)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (atom("Sum", "(" * 199), "nested too deeply"),
+        (atom("Sum", "{" * 199), "nested too deeply"),
+        (where(equals("User", "ada")) * 1500 + COUNT, "nested too deeply"),
+        (element("fmt:Format", FIELDS), "100 different values"),
+        (element('par:Distinct expr="User" var="u"', OF_USER), "100 different values"),
+    ],
+    ids=["brackets", "braces", "filters", "format", "distinct"],
+)
+def test_what_is_too_deep_or_too_wide_is_named_with_its_line(books, content, message):
+    with pytest.raises(InputError, match=f"line 1: .*{message}"):
+        said(books, MARCH, content)
