@@ -19,6 +19,7 @@ from llview_tui.accounting.policies.base import Chain
 from llview_tui.accounting.properties import Catalog, Property
 from llview_tui.base.errors import ConfigError, QueryError
 from llview_tui.base.text import decode_file
+from llview_tui.model.attributes import TIME
 
 _MOST_BYTES = 16 << 20
 _USUAL_POLICIES = [Options({"use": "link"}), Options({"use": "aggregate"})]
@@ -64,7 +65,7 @@ class Files:
             return Options()
         try:
             return Options(tomllib.loads(self.read(self.path.name)), f"{self.path}: ")
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise ConfigError(f"{self.path}: {error}", "Correct the file.") from None
 
 
@@ -150,11 +151,11 @@ class Settings:
         added = {one.name.lower(): one for chain in chains[::-1] for one in chain.catalog.added}
         for name, first in added.items():
             usual, *others = (_meaning(chain, name) for chain in chains)
+            if len({one.text for one in (usual, *others) if one != Constant(None)}) > 1:
+                raise ConfigError(f"{name} is text for one source and a number for another")
             value = usual
             for source, other in zip(own, others, strict=True):
                 if other != usual:
-                    if other != Constant(None) and other.text != first.expression.text:
-                        raise ConfigError(f"{name} is text for one source and a number for another")
                     value = call("if", call("=", Stored("source", True), source.name), other, value)
             yield replace(first, expression=value)
 
@@ -182,8 +183,8 @@ def _allocation(options: Options, catalog: Catalog) -> Allocation:
         )
     if not 0 < allocation.amount < 1e18:
         options.fail("amount", "must be above 0")
-    if allocation.measure.expression.text:
-        options.fail("measure", "must be a number, not text")
+    if allocation.measure.expression.text or allocation.measure.type is TIME:
+        options.fail("measure", "must be an amount, not text or a time")
     options.finish()
     return allocation
 

@@ -47,6 +47,12 @@ def test_the_store_follows_its_settings_and_outlives_them(tmp_path):
         ('policies = [{ use = "aggregate" }, { use = "aggregate" }]', "twice"),
         ("[sources.a]\nmachine = 3", "sources.a.machine must be text"),
         ('[[allocations]]\nproject = "p"\namount = 0', "must be above 0"),
+        ('[[allocations]]\nproject = "p"\namount = 1\nmeasure = "ended"', "must be an amount"),
+        (
+            'sources.a.policies = [{ use = "derive", name = "owner", value = "1" }]',
+            "owner is text for one source and a number for another",
+        ),
+        pytest.param("x = " + "9" * 5000, "4300 digits", id="a huge number"),
         ("[sources", "line 1|end of document"),
     ],
 )
