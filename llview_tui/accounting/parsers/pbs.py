@@ -12,8 +12,9 @@ from llview_tui.model.hostlist import fold
 
 _LINE = re.compile(r"^ *\d\d/\d\d/\d{4} \d\d:\d\d:\d\d(?:\.\d+)?;([A-Za-z]);([^;\n]*);", re.M)
 #: Torque does not quote a name with spaces, so a value reaches to the next key.
+#: The last repeat must not be possessive: before 3.11.5, Python would keep its failed try.
 _PAIR = re.compile(
-    r"""(?<!\S)([\w.-]+)=(?:"([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S*+(?:\s++(?![\w.-]++=)\S++)*+))"""
+    r"""(?<!\S)([\w.-]+)=(?:"([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S*+(?:\s++(?![\w.-]++=)\S++)*))"""
 )
 _DURATION = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+)(?:\.\d+)?")
 _SLOTS = re.compile(r"(\d+)(?:-(\d+))?(?:\*(\d+))?")

@@ -80,7 +80,9 @@ class Batch:
     def drop_known(self) -> None:
         for stretch in self.stretches():
             known = f"SELECT 1 FROM {stretch.table} j WHERE {_SAME_JOB}"
-            self.database.run(f"DELETE FROM staged WHERE EXISTS ({known})")
+            # Most jobs of a log that is read in order lie beyond all that is stored.
+            older = f"anchor <= (SELECT max(anchor) FROM {stretch.table})"
+            self.database.run(f"DELETE FROM staged WHERE {older} AND EXISTS ({known})")
 
     def stretches(self) -> list[Stretch]:
         ends = "SELECT (SELECT min(anchor) FROM staged), (SELECT max(anchor) FROM staged)"

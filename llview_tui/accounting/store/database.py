@@ -85,6 +85,14 @@ class Database:
                     raise
                 raise StoreError(f"Cannot use {self.path}: {error}") from None
 
+    def keep_scratch_in_memory(self) -> None:
+        """Spares a load the files in which SQLite notes how to undo each statement.
+
+        Not for a connection that reports: a large sort would no longer spill to disk.
+        """
+        with self._explained():
+            self.run("PRAGMA temp_store = MEMORY")
+
     def close(self) -> None:
         self._connection.close()
 

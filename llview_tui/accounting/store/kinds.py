@@ -1,8 +1,7 @@
 """Numbers for what repeats from job to job, so that each job stores two small integers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import repeat
 
 from llview_tui.accounting.records import LABELS, Columns, Record
 from llview_tui.accounting.store.database import Database
@@ -17,13 +16,13 @@ _MOST_REMEMBERED = 30_000
 class Kinds:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._kind = lru_cache(_MOST_REMEMBERED)(self._find_kind)
+        self._finder = lru_cache(1)(self._make_finder)
         self._place = lru_cache(_MOST_REMEMBERED)(self._find_place)
         self.relabelled = lru_cache(_MOST_REMEMBERED)(self._relabelled)
 
     def forget(self) -> None:
         """After a rollback, which may have taken some of the numbers back."""
-        for remembered in (self._kind, self._place, self.relabelled):
+        for remembered in (self._finder, self._place, self.relabelled):
             remembered.cache_clear()
 
     def of(self, columns: Columns, source: str, machine: str) -> dict[str, Sequence[int]]:
@@ -31,12 +30,21 @@ class Kinds:
         machines = [machine] * columns.count
         if any(columns.get("machine", ())):
             machines = [one or machine for one in columns["machine"]]
-        given = {**columns, "machine": machines}
-        labels = (given.get(name) or repeat(Record._field_defaults[name]) for name in LABELS)
+        given = {name: columns[name] for name in LABELS if name in columns} | {"machine": machines}
+        kind_of = self._finder(source, tuple(given))
         return {
-            "kind": list(map(self._kind, repeat(source), *labels, repeat(0))),
+            "kind": list(map(kind_of, *given.values())),
             "place": list(map(self._place, machines)),
         }
+
+    def _make_finder(self, source: str, names: Sequence[str]) -> Callable[..., int]:
+        """It takes only the labels that a log has: each further one slows every job's lookup."""
+
+        def find(*values: str) -> int:
+            labels = Record._field_defaults | dict(zip(names, values, strict=True))
+            return self._kind(source, *(labels[name] for name in LABELS), 0)
+
+        return lru_cache(_MOST_REMEMBERED)(find)
 
     def _relabelled(self, kind: int, *labels: tuple[str, str]) -> int:
         """The kind that has these labels as well. Those that are set already stay."""
@@ -47,7 +55,7 @@ class Kinds:
             kind if new == old else self._kind(*{**new, "parsed": old["parsed"] or kind}.values())
         )
 
-    def _find_kind(self, *values: str | int) -> int:
+    def _kind(self, *values: str | int) -> int:
         return self._number("kinds", _LIST, _MARKS, values)
 
     def _find_place(self, machine: str) -> int:

@@ -54,6 +54,7 @@ def load(
     origin = Origin(source, parser, machine, location.zone)
     with contextlib.ExitStack() as stack:
         books = stack.enter_context(open_books(location, write=True))
+        books.database.keep_scratch_in_memory()
         listing = stack.enter_context(bad_lines.open("w", encoding="utf-8")) if bad_lines else None
         progress = stack.enter_context(Progress())
         try:
