@@ -12,9 +12,10 @@ from typing import BinaryIO
 from llview_tui.lml.reader.markup import Parsed, Tag, line_of
 
 _FIRST_INEXACT_LINE = 65_535
+#: `(?!)` never matches. Without it, Python before 3.11.5 keeps a possessive repeat's failed try.
 _MARKUP = re.compile(
     rb"<(?:!--.*?-->|!\[CDATA\[.*?\]\]>|\?.*?\?>"
-    rb"""|(?P<start>[^!/?])(?:[^>"']++|"[^"]*+"|'[^']*+')*+>)""",
+    rb"""|(?P<start>[^!/?])(?:[^>"']++|"[^"]*+"|'[^']*+'|(?!))*+>)""",
     re.DOTALL,
 )
 

@@ -49,7 +49,9 @@ FRACTION = Value(_is_fraction, "a number from 0 to 1")
 FLAG = _matching(r"\s*(true|false|1|0)\s*", "true or false")
 COLOUR = Value(colour, "a colour: # and three or six hex digits")
 LIST = _matching(
-    r"\s*[0-9]{1,18}\s*(?:,\s*[0-9]{1,18}\s*)*+", "a list of ids such as '3,5', without ranges"
+    # `(?!)` never matches. Without it, Python before 3.11.5 would take "3," for a list.
+    r"\s*[0-9]{1,18}\s*(?:,\s*[0-9]{1,18}\s*|(?!))*+",
+    "a list of ids such as '3,5', without ranges",
 )
 # The end of the id must show, through a fixed width or through what follows it.
 MASK = _matching(
