@@ -37,6 +37,10 @@ def _ratio(part: float | None, whole: float | None) -> float | None:
     return round(part / whole, 6) if part is not None and whole else None
 
 
+def _mean(mean: float | None, _count: int) -> float | None:
+    return _ratio(mean, 1)
+
+
 class Metric(NamedTuple):
     #: In JSON and CSV.
     key: str
@@ -57,6 +61,9 @@ class Metric(NamedTuple):
         """From the totals of each. None where theirs do not add up, as medians do not."""
         if len(groups) == 1:
             return self.combine(*groups[0])
+        if [total.how for total in self.totals] == [How.AVERAGE, How.COUNT]:
+            known = [(mean, count) for mean, count in groups if count]
+            return _ratio(sum(m * count for m, count in known), sum(count for _, count in known))
         if any(total.how not in (How.SUM, How.COUNT) for total in self.totals):
             return None
         columns = [[g[n] for g in groups if g[n] is not None] for n in range(len(self.totals))]
@@ -68,6 +75,8 @@ def _sum(name: str, divisor: int = 1000) -> Total:
 
 
 _WAIT = Stored("wait_seconds")
+#: A sum would be shared out pro rata, and its count would not.
+_MEAN_WAIT = (Total(How.AVERAGE, _WAIT), Total(How.COUNT, _WAIT))
 _FAILED = Total(How.SUM, call("=", Stored("status", True), "EXIT"))
 NAMED = {
     one.key: one
@@ -78,10 +87,7 @@ NAMED = {
         Metric("gpu_seconds", "GPU hours", (_sum("gpu_ms"),), hours, scale=3600),
         Metric("cpu_seconds", "CPU hours", (_sum("cpu_ms"),), hours, scale=3600),
         Metric("charge", "Charge", (_sum("charge_millionths", 10**6),), "{:,.2f}".format),
-        Metric(
-            *("mean_wait_seconds", "Mean wait", (_sum(_WAIT.name, 1), Total(How.COUNT, _WAIT))),
-            *(format_duration, _ratio),
-        ),
+        Metric("mean_wait_seconds", "Mean wait", _MEAN_WAIT, format_duration, _mean),
         # Of the jobs whose CPU time is known, so that a log without it lowers nobody's.
         Metric(
             *("cpu_efficiency", "CPU%", (_sum("cpu_ms"), _sum("timed_core_ms"))),

@@ -60,3 +60,17 @@ def test_a_list_of_jobs_does_not_claim_to_share_them_out():
 def test_too_many_columns_are_the_requests_fault_and_not_the_stores():
     with pytest.raises(QueryError, match="100 columns"):
         report(show=[f"cpus + {n}" for n in range(2500)])
+
+
+@pytest.mark.parametrize("pro_rata", [False, True])
+@pytest.mark.parametrize("by", [["month"], ["user"], ["month", "user"], []])
+def test_jobs_that_each_waited_a_minute_have_that_mean_wait(by, pro_rata):
+    made = report(by=by, show=["mean_wait"], pro_rata=pro_rata, first="2025-04")
+    assert set(column(made, "mean_wait_seconds")) == {60}
+
+
+def test_the_mean_wait_of_all_groups_weighs_each_by_its_jobs():
+    late = record(5, user="dee")
+    with books_in_memory([*JOBS, late._replace(submitted=late.started - 560)]) as books:
+        made = adhoc.report(books, Request(by=["user"], show=["mean_wait"]))
+    assert made.plain_rows.total[-1] == (4 * 60 + 560) / 5
