@@ -18,6 +18,7 @@ from llview_tui.model.fields import node_fields, queue_fields
 from llview_tui.model.outcome import history_fields
 from llview_tui.model.snapshot import Snapshot
 from llview_tui.screens import keys
+from llview_tui.screens.accounting.tab import AccountingTab
 from llview_tui.screens.document.map_pane import MapPane
 from llview_tui.screens.document.tab import DocumentTab
 from llview_tui.screens.document.table_pane import TablePane
@@ -60,6 +61,7 @@ def test_every_key_is_documented():
     assert not absent(key_names(QueuesTab, ForecastView), "queues.md")
     assert not absent(key_names(OutputScreen), "output.md")
     assert not absent(key_names(LaunchForm), "launch.md")
+    assert not absent(key_names(AccountingTab), "accounting/screen.md")
 
 
 #: The page that has a command's own options.

@@ -48,11 +48,11 @@ def load_log(
     origin: Origin,
     tally: Tally,
     progress: Callable[[], object] = lambda: None,
-) -> None:
-    """What was read before a failure is stored, and `tally` counts it."""
+) -> str:
+    """Returns its source, if any. What was read before a failure is stored, and counted."""
     form = origin.format or books.settings.source(origin.source).format
     if not form and log.is_blank:
-        return
+        return ""
     parser = parser_named(form or detect(log))
     source = books.settings.source(origin.source or parser.system)
     log.zone, log.options = origin.zone or source.zone or books.zone, source.parser
@@ -68,6 +68,7 @@ def load_log(
     finally:
         tally.bad += log.bad
         tally.skipped += log.skipped
+    return source.name
 
 
 def add_records(books: Books, records: Iterable[Record], source: str, machine: str = "") -> int:

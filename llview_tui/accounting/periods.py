@@ -1,6 +1,8 @@
 """Hours, days, weeks, months, quarters and years, as the clocks of one time zone count them."""
 
-from datetime import date, datetime, time, timedelta
+import re
+import time
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -67,7 +69,18 @@ def between(first: str | None, last: str | None, zone: ZoneInfo) -> Period:
     return Period(start, min(max(stop, start + 1), ALWAYS.stop))
 
 
+def relative(text: str, zone: ZoneInfo) -> Period | None:
+    """What "this week" or "last month" stands for. None for any other text."""
+    found = re.fullmatch(r"(this|last)[ -](day|week|month|quarter|year)", text.strip().lower())
+    if not found:
+        return None
+    period = around(time.time(), Unit(found[2]), zone)
+    return around(period.start - 1, Unit(found[2]), zone) if found[1] == "last" else period
+
+
 def _named(text: str, zone: ZoneInfo) -> Period:
+    if period := relative(text, zone):
+        return period
     try:
         start, last = units.parse_period(text, zone)
     except ValueError as error:
@@ -95,7 +108,7 @@ def around(moment: float, unit: Unit, zone: ZoneInfo) -> Period:
 
 
 def _midnight(day: date, zone: ZoneInfo) -> int:
-    return int(datetime.combine(day, time(), zone).timestamp())
+    return int(datetime(day.year, day.month, day.day, tzinfo=zone).timestamp())
 
 
 def split(period: Period, unit: Unit, zone: ZoneInfo) -> list[int]:

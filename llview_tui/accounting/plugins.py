@@ -16,6 +16,9 @@ class Plugins:
     def names(self) -> list[str]:
         return list({**self._built_in, **_registered(self._group)})
 
+    def has(self, name: str) -> bool:
+        return name in self._built_in or name in _registered(self._group)
+
     def load(self, name: str) -> Any:
         target = self._built_in.get(name) or _registered(self._group).get(name)
         if target is None:

@@ -137,7 +137,11 @@ class Settings:
         catalog, policies = Catalog(self._file_zone), []
         for options in tables:
             with _blaming(options):
-                kind = POLICIES.load(options.get("use", str))
+                use = options.get("use", str)
+                if not POLICIES.has(use):
+                    known = ", ".join(POLICIES.names())
+                    options.fail("use", f"must be one of {known}, not {use!r}")
+                kind = POLICIES.load(use)
                 policies.append(kind(Context(options, catalog, self.files.read)))
             options.finish()
             if sum(one.aggregates for one in policies) > 1:

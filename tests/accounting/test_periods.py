@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from llview_tui.accounting import periods
@@ -38,3 +40,9 @@ def test_the_hour_that_comes_twice_has_two_names():
 def test_weeks_and_quarters():
     assert periods.label(at("2024-12-31"), Unit.WEEK, LONDON) == "2025-W01"
     assert periods.label(at("2025-06-30 23:30"), Unit.QUARTER, LONDON) == "2025-Q3"
+
+
+def test_last_year_ends_where_this_one_starts():
+    last, this = (periods.between(one, one, LONDON) for one in ("Last year", "this-year"))
+    assert last.stop == this.start <= time.time() < this.stop
+    assert (last.stop - last.start) / 86400 in (365, 366)

@@ -40,7 +40,7 @@ def test_the_store_follows_its_settings_and_outlives_them(tmp_path):
     [
         ("polices = []", "polices is not a setting"),
         ('timezone = "Mars"', "no time zone 'Mars'"),
-        ('policies = [{ use = "tax" }]', "Choose from: classify, derive, link, charge, aggregate"),
+        ('policies = [{ use = "tax" }]', r"\[1\].use must be one of classify, derive, link"),
         ('policies = [{ use = "charge" }]', r"policies\[1\].amount is missing"),
         ('policies = [{ use = "charge", amount = "rate" }]', r"\[1\]: Cannot use 'rate'"),
         ('policies = [{ use = "derive", name = "user", value = "1" }]', "'user' already"),

@@ -1,12 +1,13 @@
 """Jobs on their way into the store. Policies work on all of them at once, in SQL."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from llview_tui.accounting.expressions import Expression
 from llview_tui.accounting.records import Columns
-from llview_tui.accounting.store.database import DAY, KEY, Database, Stretch
+from llview_tui.accounting.store.database import KEY, Database, Stretch
 from llview_tui.accounting.store.kinds import Kinds
 
 #: By a record's field: its column, and how its value gets there.
@@ -84,6 +85,17 @@ class Batch:
             older = f"anchor <= (SELECT max(anchor) FROM {stretch.table})"
             self.database.run(f"DELETE FROM staged WHERE {older} AND EXISTS ({known})")
 
+    def twins(self) -> Counter[str]:
+        """By machine, how many stored jobs differ from one of these only in that name."""
+        found = Counter[str]()
+        if self.database.value("SELECT count(*) FROM places") > 1:
+            for stretch in self.stretches():
+                alike = f"""SELECT machine, count(*) FROM staged s CROSS JOIN {stretch.table} j
+                    ON (j.anchor, j.id, j.ended, j.name) = (s.anchor, s.id, s.ended, s.name)
+                    CROSS JOIN places p ON p.place = j.place GROUP BY 1"""
+                found.update(dict(self.database.run(alike)))
+        return found
+
     def stretches(self) -> list[Stretch]:
         ends = "SELECT (SELECT min(anchor) FROM staged), (SELECT max(anchor) FROM staged)"
         first, last = self.database.run(ends).fetchone()
@@ -91,12 +103,7 @@ class Batch:
 
     def store(self) -> int:
         """Returns how many jobs it has."""
-        self.database.run(f"""
-            INSERT INTO spans SELECT ended / {DAY}, min(anchor), max(anchor),
-                min(coalesce(submitted, anchor)) FROM staged GROUP BY 1
-            ON CONFLICT (day) DO UPDATE SET first_anchor = min(first_anchor, excluded.first_anchor),
-                last_anchor = max(last_anchor, excluded.last_anchor),
-                first_submitted = min(first_submitted, excluded.first_submitted)""")
+        self.database.widen_spans("staged")
         return self.database.run("INSERT INTO jobs SELECT * FROM staged").rowcount
 
     def as_parsed(self) -> None:

@@ -178,6 +178,15 @@ class Database:
         tables = [*('"' + name.replace('"', '""') + '"' for (name,) in archives), "jobs"]
         return [Stretch(table, first, last) for table in tables] if first <= last else []
 
+    def widen_spans(self, table: str) -> None:
+        """So that they take in the jobs of that table."""
+        self.run(f"""
+            INSERT INTO spans SELECT ended / {DAY}, min(anchor), max(anchor),
+                min(coalesce(submitted, anchor)) FROM {table} GROUP BY 1
+            ON CONFLICT (day) DO UPDATE SET first_anchor = min(first_anchor, excluded.first_anchor),
+                last_anchor = max(last_anchor, excluded.last_anchor),
+                first_submitted = min(first_submitted, excluded.first_submitted)""")
+
     def anchors(self, ended: Period) -> tuple[int, int]:
         """Bounds on the anchors of the jobs that ended then; (0, -1) if none did."""
         first, last = self.run(

@@ -104,6 +104,12 @@ def clear(database: Database) -> None:
         database.run(f"DELETE FROM {table}")
 
 
+def forget(database: Database, source: str) -> None:
+    kinds = "SELECT kind FROM kinds WHERE source = ?"
+    for tier in TIERS:
+        database.run(f"DELETE FROM {tier.table} WHERE kind IN ({kinds})", [source])
+
+
 def _extend_calendar(database: Database) -> None:
     zone = database.zone()
     assert zone is not None

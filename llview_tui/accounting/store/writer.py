@@ -1,6 +1,7 @@
 """Every change to the stored jobs. Each is one transaction, in which the sums change too."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -19,6 +20,8 @@ class Writer:
     def __init__(self, database: Database, chain_of: Callable[[str], Chain]) -> None:
         self._database, self._chain_of = database, chain_of
         self._batch = Batch(database)
+        #: By machine, how many of the jobs that it added were stored under that name already.
+        self.twins = Counter[str]()
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -47,10 +50,12 @@ class Writer:
                 return 0
             self._note_policies(source, chain)
             chain.prepare(batch)
+            twins = batch.twins()
             count = batch.store()
             chain.stored(batch)
             if provisional:
                 self._database.run(f"INSERT INTO provisional SELECT {KEY} FROM staged")
+        self.twins += twins
         return count - replaced
 
     def add_each(
@@ -145,6 +150,29 @@ class Writer:
                     count += database.value("SELECT count(*) FROM staged")
                 progress(count)
         return count
+
+    def forget(self, source: str, machine: str) -> int:
+        """Removes the jobs that have both, archived ones too. Returns how many."""
+        database, count = self._database, 0
+        with self._transaction():
+            stretches = database.stretches(*ALWAYS)
+            for stretch in self._portions(stretches):
+                for chain in self._take(stretch, "(source, machine) = (?, ?)", [source, machine]):
+                    chain.removed(self._batch)
+                    self._batch.delete_from(stretch.table)
+                    self._batch.delete_from("provisional")
+                    count += database.value("SELECT count(*) FROM staged")
+            database.run("DELETE FROM spans")
+            for stretch in stretches:
+                database.widen_spans(stretch.table)
+            if not any(self._has_jobs(one.table, source) for one in stretches):
+                sums.forget(database, source)
+                database.run("DELETE FROM sources WHERE source = ?", [source])
+        return count
+
+    def _has_jobs(self, table: str, source: str) -> bool:
+        jobs = f"SELECT 1 FROM {table} CROSS JOIN kinds USING (kind) WHERE source = ? LIMIT 1"
+        return bool(self._database.value(jobs, [source]))
 
     def _revise(self, chain: Chain, table: str) -> None:
         self._batch.as_parsed()

@@ -29,6 +29,14 @@ def remember(books: Books, name: str, value: object) -> None:
     books.database.set_note(name, json.dumps(value))
 
 
+def start_over(books: Books) -> None:
+    """The next sync fetches everything again."""
+    with books.database.writing():
+        books.database.run(
+            "DELETE FROM notes WHERE name LIKE ? OR name LIKE ?", ['["sync",%', '["log",%']
+        )
+
+
 def note_name(*parts: str) -> str:
     return json.dumps(parts)
 

@@ -18,7 +18,7 @@ class _Commands(LazyGroup):
         "sync": ("sync",),
         "report": ("report",),
         "export": ("export",),
-        "upkeep": ("info", "rebuild", "archive"),
+        "upkeep": ("info", "rebuild", "archive", "forget"),
         "serve": ("serve", "add-user", "upload"),
     }
 

@@ -2,13 +2,14 @@
 
 import contextlib
 import gc
+import re
 import sys
 from pathlib import Path
 from typing import TextIO
 
 import click
 
-from llview_tui.accounting.books import Books, Location, open_books
+from llview_tui.accounting.books import Books, Location, open_books, own_store
 from llview_tui.accounting.inputs import Inputs
 from llview_tui.accounting.loading import Origin, Tally, load_log
 from llview_tui.accounting.parsers import parser_named
@@ -21,6 +22,7 @@ from llview_tui.cli.acct.options import FILE, store_options
 from llview_tui.cli.acct.progress import Progress
 
 _MOST_BAD_LINES = 20
+_BAD_LINE = re.compile(rb"[^\0]+, line \d+: ")
 
 
 @click.command()
@@ -53,24 +55,51 @@ def load(
     inputs, tally = Inputs(files), Tally()
     origin = Origin(source, parser, machine, location.zone)
     with contextlib.ExitStack() as stack:
+        listing = stack.enter_context(_listing(bad_lines, location)) if bad_lines else None
         books = stack.enter_context(open_books(location, write=True))
         books.database.keep_scratch_in_memory()
-        listing = stack.enter_context(bad_lines.open("w", encoding="utf-8")) if bad_lines else None
         progress = stack.enter_context(Progress())
         try:
             failures = _load_all(books, inputs, origin, tally, _Teller(progress, listing))
         except (LlviewError, KeyboardInterrupt):
             progress.say(f"Stopped after {tally}. It is safe to load the same files again.")
             raise
-        terminal.warn(books.warnings())
+        terminal.warn([*books.warnings(), *_twins(books)])
     if form == "json":
         output.write_json([{**vars(tally), "unreadable": failures}], sys.stdout)
     else:
         click.echo(f"{tally}.")
     if failures:
-        raise LlviewError(f"{plural(failures, 'file')} could not be read to the end")
+        raise LlviewError(f"{plural(failures, 'file')} could not be loaded, or only in part")
     if tally.bad and (strict or not (tally.added or tally.known)):
         raise LlviewError(f"{plural(tally.bad, 'line')} could not be read")
+
+
+def _listing(path: Path, location: Location) -> TextIO:
+    """Only an earlier list is replaced: in `--bad-lines logs/*`, the file would be a log."""
+    try:
+        precious = path.resolve() == (location.path or own_store()).resolve()
+        if not precious and path.is_file():
+            with path.open("rb") as file:
+                start = file.readline(8192)
+            precious = bool(start) and not _BAD_LINE.match(start)
+        if precious:
+            raise LlviewError(
+                f"{path} is no list of bad lines, and is not written over",
+                "Name a new file after --bad-lines.",
+            )
+        return path.open("w", encoding="utf-8")
+    except OSError as error:
+        raise LlviewError(f"Cannot write {path}: {error.strerror}") from None
+
+
+def _twins(books: Books) -> list[str]:
+    return [
+        f"{plural(count, 'job')} with the same id, name and times came earlier from the machine "
+        f"{machine!r}. If that is the same cluster, they now count twice: "
+        "`acct info` shows both names, and `acct forget` removes one."
+        for machine, count in books.writer.twins.items()
+    ]
 
 
 class _Teller:
@@ -89,7 +118,7 @@ class _Teller:
 
 def _load_all(books: Books, inputs: Inputs, origin: Origin, tally: Tally, teller: _Teller) -> int:
     """One file that cannot be read does not keep the others out. Returns how many there were."""
-    failures = 0
+    failures, named = 0, {"", *books.settings.sources}
     for one in inputs:
 
         def tell(name: str = one.name) -> None:
@@ -98,8 +127,15 @@ def _load_all(books: Books, inputs: Inputs, origin: Origin, tally: Tally, teller
         try:
             with one.open() as log:
                 log.on_bad_line = teller.bad_line
-                load_log(books, log, origin, tally, tell)
+                source = load_log(books, log, origin, tally, tell)
         except InputError as error:
             failures += 1
             teller.progress.say(f"Warning: {error}")
+            continue
+        if books.settings.sources and source not in named:
+            named.add(source)
+            teller.progress.say(
+                f"Warning: {one.name} was loaded as the source {source!r}, which the settings "
+                f"lack. With --source, it gets the policies of: {', '.join(books.settings.sources)}"
+            )
     return failures

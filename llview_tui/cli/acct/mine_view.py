@@ -124,9 +124,9 @@ class _Page:
         rows, remarks = [], dict[str, dict[str, None]]()
         for one in balances:
             amount = one.amount or 0
-            left = max(amount - one.used, 0)
+            left = amount - one.used
             figures = [number(float(left)), number(float(amount)), one.unit]
-            bar = self._bar(left / amount if amount else 0)
+            bar = self._bar(max(left, 0) / amount if amount else 0)
             rows.append([_short(one.name), bar, *figures, self._outlook(one)])
             for sentence in filter(None, one.remark.removesuffix(".").split(". ")):
                 remarks.setdefault(sentence, {})[one.name] = None

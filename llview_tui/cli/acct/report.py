@@ -16,6 +16,8 @@ from llview_tui.cli.acct.destination import destination
 from llview_tui.cli.acct.options import FILE, selection_options, store_options
 from llview_tui.cli.acct.remote import remote_options, remote_report
 
+_OFFICE = (".xlsx", ".xls", ".ods", ".docx", ".doc", ".odt")
+
 
 def _assignment(text: str) -> tuple[str, str]:
     name, sign, value = text.partition("=")
@@ -72,6 +74,8 @@ def report(
             "parameters": dict(asked["parameters"]),
         },
     )
+    if not form and file and file.suffix.lower() in _OFFICE:
+        raise click.UsageError(f"{file.suffix} is not written. A spreadsheet opens .csv and .html.")
     form = form or formats.of_file(file)
     if form == "pdf" and not file and sys.stdout.isatty():
         raise click.UsageError("A PDF is not for a terminal. Add -o FILE.")

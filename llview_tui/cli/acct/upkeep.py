@@ -1,13 +1,16 @@
-"""`acct rebuild`, `acct archive` and `acct info`."""
+"""`acct rebuild`, `acct archive`, `acct forget` and `acct info`."""
 
 import sys
+from zoneinfo import ZoneInfo
 
 import click
 
 from llview_tui.accounting import periods
-from llview_tui.accounting.books import Location, open_books
+from llview_tui.accounting.books import Books, Location, open_books
+from llview_tui.accounting.periods import Unit
 from llview_tui.accounting.questions import JOBS, Question
 from llview_tui.base import output
+from llview_tui.base.errors import QueryError
 from llview_tui.base.text import plural, visible
 from llview_tui.cli import terminal
 from llview_tui.cli.acct.options import store_options
@@ -35,16 +38,46 @@ def archive(location: Location, before: str) -> None:
 
 
 @click.command()
+@click.option("--source", required=True, metavar="NAME", help="As `acct info` lists it.")
+@click.option("--machine", required=True, metavar="NAME", help="As `acct info` lists it.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@store_options
+def forget(location: Location, source: str, machine: str, yes: bool) -> None:
+    """Remove the records of one source and machine, as after a load under a wrong name."""
+    from llview_tui.accounting.sync.notes import start_over
+
+    with open_books(location, write=True, create=False) as books:
+        names = f"source {source!r} and machine {machine!r}"
+        if not (count := _held(books).get((source, machine))):
+            raise QueryError(f"No record has the {names}", "`acct info` lists them.")
+        if not yes:
+            click.confirm(f"Remove {plural(count, 'record')} of {names}?", abort=True, err=True)
+        with books.database.writing():
+            count = books.writer.forget(source, machine)
+            start_over(books)
+    click.echo(f"Removed {plural(count, 'record')}.")
+
+
+def _held(books: Books) -> dict[tuple[str, ...], int]:
+    by = [books.catalog[name].expression for name in ("source", "machine")]
+    return {one.keys: one.totals[0] for one in books.totals(Question([JOBS], by))}
+
+
+@click.command()
 @store_options
 def info(location: Location) -> None:
     """What the store holds, and the properties that reports can use."""
     with open_books(location) as books, books.database.reading():
         terminal.warn(books.warnings())
-        by = [books.catalog[name].expression for name in ("source", "machine")]
-        held = [[*one.keys, f"{one.totals[0]:,}"] for one in books.totals(Question([JOBS], by))]
+        held = [[*names, f"{count:,}"] for names, count in _held(books).items()]
+        extent = books.database.extent()
         zone, grid = books.database.zone() or books.zone, books.database.grid_entries()
     click.echo(visible(f"Store:    {books.database.path or 'none yet'}"))
     click.echo(visible(f"Settings: {books.settings.files.path or 'none'}"))
+    if extent:
+        ends = extent.start, extent.stop - 1
+        days = (periods.label(one, Unit.DAY, ZoneInfo("UTC")) for one in ends)
+        click.echo(f"Covers:   {' to '.join(days)}")
     click.echo(f"Days in:  {zone.key}\n" + f"Grid:     {grid:,} entries\n" * bool(grid))
     output.write_table(("Source", "Machine", "Records"), held, {2}, sys.stdout)
     click.echo()

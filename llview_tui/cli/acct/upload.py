@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from llview_tui.accounting.books import Location, open_books
+from llview_tui.accounting.expressions import call
 from llview_tui.accounting.inputs import Inputs
 from llview_tui.accounting.loading import Origin
 from llview_tui.accounting.parsers import parser_named
@@ -77,8 +78,9 @@ def upload(
             if files:
                 _send_logs(sender, Origin(source, parser, machine, location.zone), settings, teller)
             else:
-                for record in _stored(location, Request(filter=query, first=first, last=last)):
-                    sender.add(record, source, "")
+                request = Request(filter=query, first=first, last=last)
+                for own_source, record in _stored(location, request):
+                    sender.add(record, source or own_source, "")
             sender.flush()
         except (LlviewError, KeyboardInterrupt):
             progress.say(f"Stopped after {sender}. It is safe to send the same again.")
@@ -116,16 +118,19 @@ def _send_logs(sender: "Sender", origin: Origin, settings: Settings, teller: _Te
             teller.progress.say(f"Warning: {error}")
 
 
-def _stored(location: Location, request: Request) -> Iterator[Record]:
-    """By way of a file: a reader holds up every load, and the network may be slow."""
+def _stored(location: Location, request: Request) -> Iterator[tuple[str, Record]]:
+    """Each with its source. By way of a file: a reader holds up every load."""
     with tempfile.TemporaryFile() as spool:
-        with open_books(location) as books:
-            for record in books.records(Selection(*request.scope(books))):
-                pickle.dump(tuple(record), spool)
+        with open_books(location) as books, books.database.reading():
+            for (source,) in books.database.run("SELECT source FROM sources").fetchall():
+                scope = request.scope(books, call("=", books.catalog["source"].expression, source))
+                for record in books.records(Selection(*scope)):
+                    pickle.dump((source, *record), spool)
         spool.seek(0)
         with contextlib.suppress(EOFError):
             while True:
-                yield Record._make(pickle.load(spool))
+                source, *values = pickle.load(spool)
+                yield source, Record._make(values)
 
 
 def _conclude(sender: "Sender", teller: _Teller, form: str, strict: bool) -> None:
@@ -140,6 +145,6 @@ def _conclude(sender: "Sender", teller: _Teller, form: str, strict: bool) -> Non
     if lost := counts[Status.INVALID] + counts[Status.REFUSED]:
         raise LlviewError(f"The server did not take {plural(lost, 'record')}")
     if teller.unreadable:
-        raise LlviewError(f"{plural(teller.unreadable, 'file')} could not be read to the end")
+        raise LlviewError(f"{plural(teller.unreadable, 'file')} could not be sent, or only in part")
     if teller.bad and (strict or not teller.answered):
         raise LlviewError(f"{plural(teller.bad, 'line')} could not be read")

@@ -80,7 +80,9 @@ def _date(moment: int | None, zone: ZoneInfo) -> str | None:
 def _headline(balances: Sequence[Balance], now: int, zone: ZoneInfo) -> list[tuple[str, str]]:
     limited = [one for one in balances if one.amount is not None]
     spent = sum(one.used >= (one.amount or 0) for one in limited)
-    figures = [(f"{len(limited)}", "allocation" + "s" * (len(limited) != 1))] * bool(balances)
+    figures = [(f"{len(limited)}", "allocation" + "s" * (len(limited) != 1))] * bool(limited)
+    if shares := len(balances) - len(limited):
+        figures.append((f"{shares}", "fair share" + "s" * (shares != 1)))
     figures += [(f"{spent}", "used up")] * bool(spent)
     if ending := [(one.runs_out, one.name) for one in limited if (one.runs_out or 0) > now]:
         moment, name = min(ending)

@@ -134,6 +134,8 @@ def test_pieces_stay_below_the_servers_limit(empty, tmp_path):
         pass
     done = client(empty, "collector", "upload", "--db", tmp_path / "local/acct.db")
     assert done.stdout == "2,000 records stored.\n"
+    (row,) = rows("acct", "report", "--db", store_of(empty), "--by", "source")
+    assert (row["source"], row["jobs"]) == ("test", 2000)
 
 
 def test_a_client_without_the_right_is_told(filled):

@@ -207,3 +207,14 @@ def test_the_settings_logs_over_ssh(ssh_lab, job_folder, tmp_path, client):
 
 def test_a_missing_log_is_an_error(tmp_path):
     assert "There is no file or folder" in failure("acct", "sync", "--log", tmp_path / "none")
+
+
+async def test_a_forgotten_log_is_fetched_again(tmp_path):
+    (log := tmp_path / "log").write_text(lines(1, 5))
+    store = Store(tmp_path / "acct.db")
+    await store.sync(log)
+    llview(
+        "acct", "forget", "--source", "sge", "--machine", "sge", "-y", "--db", store.location.path
+    )
+    assert await store.sync(log) == (5, 0, 0)
+    assert store.totals() == of_jobs(5)

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks import sge_log
 from tests.support.accounting import sge_line
-from tests.support.command import PROGRAM, llview, rows
+from tests.support.command import PROGRAM, failure, llview, rows
 from tests.support.waiting import wait_for
 
 COUNT = 45_000
@@ -56,7 +56,8 @@ def test_after_it_was_killed_while_writing(year, db, how):
     with subprocess.Popen(
         [PROGRAM, "acct", "load", year[0], *db], stderr=subprocess.PIPE
     ) as loader:
-        while not (journal.exists() and store.stat().st_size > 10**6):
+        # That size lies beyond the first batch, and before the last.
+        while not (journal.exists() and store.stat().st_size > 3 * 10**6):
             assert loader.poll() is None
         loader.send_signal(how)
         assert b"Traceback" not in loader.communicate()[1]
@@ -113,3 +114,50 @@ def test_archive_and_rebuild_leave_reports_as_they_were(year, db):
     assert rows("acct", "report", "--by", "month", *db) == months
     assert by_user(db) == year[1]
     assert "45,000" in llview("acct", "info", *db).stdout
+
+
+def test_bad_lines_replaces_only_an_earlier_list(db, tmp_path):
+    log, listing = tmp_path / "log", tmp_path / "bad.txt"
+    log.write_text(content := sge_line(1) + "nonsense\n")
+    for _ in range(2):
+        assert load(log, "--bad-lines", listing, *db)["bad"] == 1
+        assert len(listing.read_text().splitlines()) == 1
+    for precious in (log, db[1]):
+        assert "not written over" in failure("acct", "load", log, "--bad-lines", precious, *db)
+    new = tmp_path / "new.db"
+    assert "not written over" in failure("acct", "load", log, "--bad-lines", new, "--db", new)
+    assert (log.read_text(), by_user(db)) == (content, {"ada": 200})
+
+
+def test_a_source_that_the_settings_lack_draws_a_warning(db, tmp_path):
+    (tmp_path / "log").write_text(sge_line(1))
+    (tmp_path / "site.toml").write_text("[sources.eddie]\n")
+    loading = ("acct", "load", tmp_path / "log", "--config", tmp_path / "site.toml", *db)
+    assert llview(*loading, "--source", "eddie").stderr == ""
+    assert "'edie', which the settings lack" in llview(*loading, "--source", "edie").stderr
+
+
+def test_a_load_under_a_second_name_is_noticed_and_can_be_undone(db, tmp_path):
+    log = tmp_path / "log"
+    log.write_text(sge_line(1) + sge_line(2, start=1_500_000_000) + sge_line(3).rstrip())
+    load(log, *db)
+    assert llview("acct", "archive", "--before", "2020", *db).returncode == 0
+    warning = llview("acct", "load", log, "--source", "eddie", *db).stderr
+    assert "3 jobs with the same id, name and times came earlier from the machine 'sge'" in warning
+    assert by_user(db) == {"ada": 1200}
+    forget = ("acct", "forget", "--source", "sge", "--machine", "sge", *db)
+    assert llview(*forget).returncode == 1
+    assert by_user(db) == {"ada": 1200}
+    assert llview(*forget, stdin=None, input="y\n").stdout.endswith("Removed 3 records.\n")
+    assert by_user(db) == {"ada": 600}
+    assert "No record has" in failure(*forget, "--yes")
+    assert load(log, *db)["added"] == 3
+
+
+def test_info_shows_the_days_that_are_left_after_forgetting(db, tmp_path):
+    for machine, start in (("old", 1_500_000_000), ("new", 1_741_600_000)):
+        (tmp_path / machine).write_text(sge_line(1, start))
+        load(tmp_path / machine, "--machine", machine, *db)
+    assert "2017-07-14 to 2025-03-10" in llview("acct", "info", *db).stdout
+    llview("acct", "forget", "--source", "sge", "--machine", "old", "--yes", *db)
+    assert "2025-03-10 to 2025-03-10" in llview("acct", "info", *db).stdout

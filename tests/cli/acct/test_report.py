@@ -83,7 +83,7 @@ def test_a_files_ending_picks_the_format_and_no_cell_is_a_formula(report, tmp_pa
     [
         (["--by", "colour"], "Units of time: hour, day"),
         (["--by", "month,day"], "one unit of time"),
-        (["--from", "last week"], "Cannot use the date"),
+        (["--from", "next week"], "Cannot use the date"),
         (["--show", "user"], "distinct(user)"),
         (["-p", "a=b"], "for a template"),
     ],
@@ -95,3 +95,21 @@ def test_mistakes(report, options, why):
 def test_a_report_is_never_written_over_a_store(report):
     assert "is a database" in failure(*report, "-o", report[-1])
     assert rows(*report)[0]["jobs"] == 3
+
+
+def test_a_name_that_promises_a_workbook_is_refused(report, tmp_path):
+    done = llview(*report, "-o", tmp_path / "usage.xlsx")
+    assert (done.returncode, (tmp_path / "usage.xlsx").exists()) == (2, False)
+    assert ".csv" in done.stderr
+
+
+def test_xml_heads_seconds_as_seconds(report):
+    made = llview(*report, "--format", "xml").stdout
+    assert '<column key="core_seconds">Core seconds</column>' in made
+    assert '<cell key="core_seconds">31200</cell>' in made
+
+
+def test_a_months_chart_in_a_pipe_has_a_row_for_each_day(report):
+    lines = llview(*report, "project", "-p", "period=2025-06").stdout.splitlines()
+    assert max(map(len, lines)) <= 120
+    assert any(line.startswith("2025-06-10") and "0.50" in line for line in lines)

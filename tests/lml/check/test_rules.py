@@ -87,6 +87,7 @@ ERRORS = [
     (scheme('^<el1 min="5" max="4"/>'), "max=4 below min=5"),
     (scheme('^<el1 max="4"/>'), "max but no min"),
     (scheme('^<el1 list="1-3"/>'), "without ranges"),
+    (scheme('^<el1 list="3,"/>'), "a list of ids"),
     (scheme('^<el1 min="0" step="0"/>'), "step='0'"),
     (scheme('^<el1 min="0" max="2" map="x,y"/>'), "3 ids but 2 names"),
     (scheme('<el1 min="3" max="9"/>^<el1 list="1,4"/>'), "the id 4, as an earlier sibling"),

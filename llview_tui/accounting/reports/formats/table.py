@@ -6,13 +6,22 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from llview_tui.accounting.reports.document import Block, Chart, Heading, Paragraph, Report, Table
+from llview_tui.accounting.reports.document import (
+    Block,
+    Chart,
+    Column,
+    Heading,
+    Paragraph,
+    Report,
+    Table,
+)
 from llview_tui.accounting.reports.formats import Terminal, cells
 from llview_tui.accounting.reports.formats.marks import PALETTE
 from llview_tui.base import output
 from llview_tui.base.plot import Plot, Shape
 
 _GAP, _NARROWEST = 2, 12
+_MOST_ACROSS = 6
 _BOLD, _DIM = "1", "2"
 _CHART_WIDTH, _CHART_HEIGHT = 120, 18
 
@@ -22,6 +31,14 @@ def write(report: Report, terminal: Terminal | None) -> bytes:
     parts = [page.prose(report.title, _BOLD) + page.prose(report.subtitle, _DIM)]
     parts += map(page.block, report.blocks)
     return "\n".join("\n".join(part) + "\n" for part in parts if part).encode()
+
+
+def _downwards(plot: Plot) -> Table:
+    """A row for each period, where a column for each would fit no mail or pager."""
+    show = plot.show or "{:,.2f}".format
+    columns = [Column("", "From"), *(Column("", one.name, show, True) for one in plot.series)]
+    rows = zip(plot.labels, *(one.values for one in plot.series), strict=True)
+    return Table(columns, list(rows), caption=plot.unit)
 
 
 class _Page:
@@ -53,6 +70,8 @@ class _Page:
                 return self.prose(text)
             case Chart(plot, _, caption) if self._width:
                 return self.prose(caption, _BOLD) + self._chart(plot, self._width)
+            case Chart(plot, Table(columns), caption) if len(columns) > _MOST_ACROSS:
+                return self.prose(caption) + self.block(_downwards(plot))
             case Chart(_, table, caption):
                 return self.prose(caption) + self.block(table) if table else []
         return self.prose(block.caption, _BOLD) + self._table(block)

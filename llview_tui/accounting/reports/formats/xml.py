@@ -6,6 +6,7 @@ from html import escape
 from llview_tui.accounting.reports.document import (
     Block,
     Chart,
+    Column,
     Heading,
     Paragraph,
     Report,
@@ -54,13 +55,19 @@ def _block(block: Block) -> Iterator[str]:
             yield "</chart>"
 
 
+def _title(column: Column) -> str:
+    """People are shown hours, but the cells here hold seconds."""
+    in_seconds = column.key.endswith("_seconds")
+    return column.title.replace("hours", "seconds") if in_seconds else column.title
+
+
 def _table(table: Table) -> Iterator[str]:
     def line(name: str, row: Sequence[Value]) -> str:
         pairs = zip(table.columns, row, strict=True)
         return f"  <{name}>{''.join(_element('cell', v, key=c.key) for c, v in pairs)}</{name}>"
 
     yield _tag("table", caption=table.caption)
-    yield from (f"  {_element('column', one.title, key=one.key)}" for one in table.columns)
+    yield from (f"  {_element('column', _title(one), key=one.key)}" for one in table.columns)
     yield from (line("row", row) for row in table.rows)
     if table.total:
         yield line("total", table.total)

@@ -2,7 +2,6 @@
 
 import calendar
 import re
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -21,7 +20,6 @@ _DAYS = {"day": 1, "week": 7}
 _MONTHS = {"month": 1, "year": 12}
 UNITS = (*_SECONDS, *_DAYS, *_MONTHS)
 _DAY_FIRST = re.compile(r"(?:(\d\d?)-)?(\d\d?)-(\d{4})(?=$|[ T])")
-_RELATIVE = re.compile(r"(this|last)[ -](day|week|month|quarter|year)")
 #: The longest period, in days, that is split by each unit if the template names none.
 _FITTING = ((2, Unit.HOUR), (62, Unit.DAY), (190, Unit.WEEK), (1500, Unit.MONTH))
 
@@ -29,10 +27,8 @@ _FITTING = ((2, Unit.HOUR), (62, Unit.DAY), (190, Unit.WEEK), (1500, Unit.MONTH)
 def named(text: str, zone: ZoneInfo) -> Period:
     """The year, month, day, minute or second that a date names."""
     text = text.strip()
-    if relative := _RELATIVE.fullmatch(text.lower()):
-        period = periods.around(time.time(), Unit(relative[2]), zone)
-        last = relative[1] == "last"
-        return periods.around(period.start - 1, Unit(relative[2]), zone) if last else period
+    if period := periods.relative(text, zone):
+        return period
     written = text
     if found := _DAY_FIRST.match(text):
         fields = (one.zfill(2) for one in found.groups()[::-1] if one)

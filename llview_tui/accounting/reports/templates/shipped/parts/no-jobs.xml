@@ -9,7 +9,7 @@
       <par:Option>
         <par:Target>0</par:Target>
         <par:Content>
-          <Text>No jobs were found in this period. Choose another, as with --from and --to.</Text>
+          <Text>No jobs of this period fit this report and its parameters. `acct info` shows which days the store covers.</Text>
         </par:Content>
       </par:Option>
     </par:Optional>
