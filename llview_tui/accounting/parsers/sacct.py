@@ -22,8 +22,6 @@ _TRES_COUNT = r"(?:^|,){}=([\d.]+[KM]?)(?:,|$)"
 _PEAK = re.compile(r"(?:^|,)mem=([^,]+)")
 #: The job goes on, but this run of it is over.
 _RUN_OVER = ("REQUEUED", "RESIZING")
-#: These last as long as the job, and their peaks may come at any time.
-_WHOLE_JOB_STEPS = ("batch", "extern", "interactive")
 
 
 class Sacct(Parser):
@@ -81,17 +79,14 @@ class _Run:
         self.has_steps = True
         size = _memory(row) if row.get("jobname") != values.AGENT_STEP else 0
         self.peak = max(self.peak, size)
-        if size and step not in _WHOLE_JOB_STEPS:
+        if size and step not in values.WHOLE_JOB_STEPS:
             _, start, end = _times(row, log, _elapsed(row))
             if start and end and end > start:
                 self.changes += [(start, size), (end, -size)]
 
     def finished(self) -> Record:
-        record, together = self.record, 0
-        peak = max(self.peak, record.peak_memory_bytes or 0)
-        for _, change in sorted(self.changes):
-            together += change
-            peak = max(peak, together)
+        record = self.record
+        peak = max(self.peak, record.peak_memory_bytes or 0, values.most_at_once(self.changes))
         # CPU time is gathered by step, so without one it is not known rather than zero.
         cpu = record.cpu_seconds if self.has_steps else record.cpu_seconds or None
         return record._replace(

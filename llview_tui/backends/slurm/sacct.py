@@ -56,8 +56,6 @@ _PEAK = re.compile(r"(?:^|,)mem=([0-9.]{1,20})([KMGTP]?)(?:,|$)")
 _CPUS = re.compile(r"(?:^|,)cpu=([0-9]+)")
 _NO_DATABASE = re.compile("persist_conn|PersistInit|Problem talking to the database")
 _DATABASE_HOST = re.compile(r"connection to (?:host:)?(\S+:[0-9]+)")
-#: These last as long as the job, and their peaks may come at any time.
-_WHOLE_JOB_STEPS = ("batch", "extern", "interactive")
 
 
 def new_command() -> list[str]:
@@ -214,10 +212,6 @@ def _peak_memory(steps: Sequence[_Record]) -> int | None:
         start, end = values.moment(step.Start), values.moment(step.End)
         size *= step.JobName != values.AGENT_STEP
         peaks.append(size)
-        if start and end and end > start and not step.JobID.endswith(_WHOLE_JOB_STEPS):
+        if start and end and end > start and not step.JobID.endswith(values.WHOLE_JOB_STEPS):
             changes += [(start, size), (end, -size)]
-    together = 0
-    for _, change in sorted(changes):
-        together += change
-        peaks.append(together)
-    return max(peaks, default=0) or None
+    return max([*peaks, values.most_at_once(changes)]) or None

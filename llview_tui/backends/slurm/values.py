@@ -3,8 +3,10 @@
 import re
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
+from itertools import accumulate
 
 from llview_tui.base import units
 from llview_tui.model.elements import GpuSet
@@ -13,6 +15,8 @@ from llview_tui.model.status import JobStatus, Status
 
 #: The name of the step with which we look at a job's processes.
 AGENT_STEP = "llview-ps"
+#: These last as long as the job, and their peaks may come at any time.
+WHOLE_JOB_STEPS = ("batch", "extern", "interactive")
 
 _NOTHING = frozenset({"", "(null)", "N/A", "n/a", "None", "Unknown"})
 
@@ -199,3 +203,8 @@ def job_gpus(
         or gres_gpus(per_node) * (nodes or 1)
         or gres_gpus(per_task) * (tasks or 1)
     )
+
+
+def most_at_once(changes: Iterable[tuple[float, int]]) -> int:
+    """The memory of steps that ran side by side. Each adds its peak, and later takes it back."""
+    return max(accumulate(change for _, change in sorted(changes)), default=0)
