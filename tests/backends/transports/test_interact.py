@@ -224,7 +224,10 @@ def test_a_shell_on_a_node(way, slurm, ssh_lab):
         window.resize(41, 133)
         window.type('until [ "$(stty size)" = "41 133" ]; do sleep 0.1; done; echo wide-$?; cat\r')
         window.expect("wide-0")
+        # The terminal echoes a line, and cat repeats it once it runs.
+        window.type("ping\r")
+        window.expect("ping\r\nping\r\n")
         window.type("\x03")
-        window.expect("^C")
+        wait_for(lambda: window.shows("^C") and "> " in window.text.rpartition("^C")[2])
         window.type("exit 5\r")
         window.ends_with("status 5")
