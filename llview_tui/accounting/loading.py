@@ -12,8 +12,8 @@ from llview_tui.accounting.records import Columns, GridEntry, Item, Record, chec
 from llview_tui.base.errors import InputError
 from llview_tui.base.text import plural
 
-#: In one transaction. More are no faster, and take more memory.
-_BATCH = 10_000
+#: In one transaction. More are hardly faster, and take more memory.
+_BATCH = 20_000
 
 
 @dataclass

@@ -126,16 +126,23 @@ def check_columns(columns: Columns) -> None:
     highest: dict[str, float] = dict.fromkeys(("wall_seconds", "cpus", "gpus"), 0)
     for name in columns.keys() & _RANGES.keys():
         least, most = _RANGES[name]
-        values = columns[name]
-        if values := [one for one in values if one is not None] if None in values else values:
-            low, highest[name] = min(values), max(values)
-            for value in (low, highest[name]):
-                if not least <= value <= most:
-                    raise _impossible(name, value)
-            # min and max can miss a NaN.
-            if isinstance(low, float) and math.isnan(sum(values)):
-                raise _impossible(name, math.nan)
+        for value in _extremes(columns[name]):
+            if not least <= value <= most:
+                raise _impossible(name, value)
+            highest[name] = value
     _check_usage(highest["wall_seconds"] * max(highest["cpus"], highest["gpus"]))
+
+
+def _extremes(values: Sequence[Any]) -> Sequence[float]:
+    """The least and the greatest of those that are not None."""
+    try:
+        total = sum(values)
+    except TypeError:
+        return _extremes([one for one in values if one is not None])
+    # min and max can miss a NaN.
+    if isinstance(total, float) and math.isnan(total):
+        return [total]
+    return [min(values), max(values)] if values else []
 
 
 def _check_usage(core_seconds: float) -> None:

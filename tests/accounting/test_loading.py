@@ -69,3 +69,10 @@ def test_a_log_whose_start_is_all_comments_does_not_pass_for_empty():
         with pytest.raises(InputError, match="no format that we know"):
             load(books, text)
         assert load(books, text, format="sge").added == 3
+
+
+def test_labels_stay_apart_whatever_characters_they_hold():
+    pairs = [("a\x1fb", "c"), ("a", "b\x1fc"), ("a", "b")]
+    records = [record(n, user=user, group=group) for n, (user, group) in enumerate(pairs)]
+    with books_in_memory(records) as books:
+        assert sorted((one.user, one.group) for one in books.records()) == sorted(pairs)

@@ -12,7 +12,9 @@ from llview_tui.accounting.records import Item
 from llview_tui.base.errors import InputError
 from llview_tui.base.text import LENIENT
 
-_BLOCK = 1 << 18
+_HEAD = 1 << 18
+#: With larger ones, the fields of a block's lines no longer fit the processor's cache.
+_BLOCK = 1 << 17
 #: A job on 100,000 cores can list each of them on its line.
 LONGEST_LINE = 16 << 20
 _UTC = ZoneInfo("UTC")
@@ -49,7 +51,7 @@ class Log:
         #: What could be read before it is handed out first.
         self._failure: InputError | None = None
         try:
-            while len(self._start) < _BLOCK and (more := read(_BLOCK)):
+            while len(self._start) < _HEAD and (more := read(_BLOCK)):
                 self._start += more
         except InputError as error:
             if not self._start:
@@ -65,7 +67,7 @@ class Log:
     @property
     def is_blank(self) -> bool:
         """It has nothing yet but comments, so its format cannot be told."""
-        whole = len(self._start) < _BLOCK
+        whole = len(self._start) < _HEAD
         return whole and all(line.strip()[:1] in ("", "#") for line in self.head.splitlines())
 
     def blocks(self) -> Iterator[bytes]:

@@ -123,7 +123,7 @@ def _convert(text: dict[str, Sequence[str]]) -> Columns:
         _stamps(numbers(name, int)) for name in ("submission_time", "start_time", "end_time")
     )
     wall, codes = numbers("ru_wallclock", float), numbers("exit_status", int)
-    if None in started or None in ended:
+    if not (all(started) and all(ended)):
         wall = [seconds if start else 0.0 for seconds, start in zip(wall, started, strict=True)]
         ended = [end or submit for end, submit in zip(ended, submitted, strict=True)]
     outcomes = zip(numbers("failed", int), codes, strict=True)
@@ -145,7 +145,7 @@ def _convert(text: dict[str, Sequence[str]]) -> Columns:
 
 def _stamps(values: list[Any]) -> list[Any]:
     """Univa's releases count milliseconds. 0 means never."""
-    if 0 in values or max(values) > LATEST:
+    if not all(values) or max(values) > LATEST:
         return [(one // 1000 if one > LATEST else one) or None for one in values]
     return values
 

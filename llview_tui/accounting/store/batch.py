@@ -124,6 +124,6 @@ class Batch:
 def _anchors(columns: Columns) -> Sequence[int]:
     unknown = [None] * columns.count
     started, ended, submitted = (columns.get(n, unknown) for n in ("started", "ended", "submitted"))
-    if None not in started:
+    if all(started):
         return started
     return [a or b or c or 0 for a, b, c in zip(started, ended, submitted, strict=True)]

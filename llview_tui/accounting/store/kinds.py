@@ -11,6 +11,7 @@ _LIST = ", ".join(f'"{name}"' for name in _NAMES)
 _MARKS = ", ".join("?" * len(_NAMES))
 #: Each takes up to a kilobyte.
 _MOST_REMEMBERED = 30_000
+_BETWEEN = "\x1f"
 
 
 class Kinds:
@@ -31,20 +32,27 @@ class Kinds:
         if any(columns.get("machine", ())):
             machines = [one or machine for one in columns["machine"]]
         given = {name: columns[name] for name in LABELS if name in columns} | {"machine": machines}
-        kind_of = self._finder(source, tuple(given))
-        return {
-            "kind": list(map(kind_of, *given.values())),
-            "place": list(map(self._place, machines)),
-        }
+        names, find = tuple(given), self._finder(source, tuple(given))
+        kinds = list(map(find, map(_BETWEEN.join, zip(*given.values(), strict=True))))
+        if not all(kinds):
+            kinds = [self._parsed(source, names, row) for row in zip(*given.values(), strict=True)]
+        return {"kind": kinds, "place": list(map(self._place, machines))}
 
-    def _make_finder(self, source: str, names: Sequence[str]) -> Callable[..., int]:
-        """It takes only the labels that a log has: each further one slows every job's lookup."""
+    def _make_finder(self, source: str, names: Sequence[str]) -> Callable[[str], int]:
+        """It takes a job's labels as one text, which is looked up twice as fast as a tuple.
 
-        def find(*values: str) -> int:
-            labels = Record._field_defaults | dict(zip(names, values, strict=True))
-            return self._kind(source, *(labels[name] for name in LABELS), 0)
+        It gives 0 where a label holds the separator.
+        """
+
+        def find(text: str) -> int:
+            values = text.split(_BETWEEN)
+            return self._parsed(source, names, values) if len(values) == len(names) else 0
 
         return lru_cache(_MOST_REMEMBERED)(find)
+
+    def _parsed(self, source: str, names: Sequence[str], values: Sequence[str]) -> int:
+        labels = Record._field_defaults | dict(zip(names, values, strict=True))
+        return self._kind(source, *(labels[name] for name in LABELS), 0)
 
     def _relabelled(self, kind: int, *labels: tuple[str, str]) -> int:
         """The kind that has these labels as well. Those that are set already stay."""

@@ -12,7 +12,7 @@ from tests.support.accounting import sge_line
 from tests.support.command import PROGRAM, failure, llview, rows
 from tests.support.waiting import wait_for
 
-COUNT = 45_000
+COUNT = 70_000
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,7 @@ def test_after_it_was_killed_while_writing(year, db, how):
         [PROGRAM, "acct", "load", year[0], *db], stderr=subprocess.PIPE
     ) as loader:
         # That size lies beyond the first batch, and before the last.
-        while not (journal.exists() and store.stat().st_size > 3 * 10**6):
+        while not (journal.exists() and store.stat().st_size > 6 * 10**6):
             assert loader.poll() is None
         loader.send_signal(how)
         assert b"Traceback" not in loader.communicate()[1]
@@ -68,7 +68,7 @@ def test_after_it_was_killed_while_writing(year, db, how):
 
 def test_after_it_ran_out_of_room(year, db):
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 20, 3 << 20))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (6 << 20, 6 << 20))
 
     done = llview("acct", "load", year[0], *db, preexec_fn=limit)
     assert done.returncode == 1
@@ -113,7 +113,7 @@ def test_archive_and_rebuild_leave_reports_as_they_were(year, db):
     assert "Asia/Tokyo" in llview("acct", "rebuild", "--timezone", "Asia/Tokyo", *db).stdout
     assert rows("acct", "report", "--by", "month", *db) == months
     assert by_user(db) == year[1]
-    assert "45,000" in llview("acct", "info", *db).stdout
+    assert f"{COUNT:,}" in llview("acct", "info", *db).stdout
 
 
 def test_bad_lines_replaces_only_an_earlier_list(db, tmp_path):
