@@ -21,6 +21,10 @@ _STATUS_MARKS = {
     Status.DOWN: ("×", "bad"),
     Status.UNKNOWN: ("?", "dim"),
 }
+#: For a header that is short of room.
+_SHORT_TITLES = {"Accounting": "Acct"}
+#: The program's name, the gaps, and "updated just now".
+_ROOMY_HEADER_CELLS = 28
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,8 @@ class Header(Lines):
     def draw(self, width: int, height: int) -> Sequence[Line]:
         heading = self._heading
         left = [self.span(" llview ", "accent", bold=True)]
-        room = width - 19 - sum(len(tab) + 4 for tab in heading.tabs) - 3 * len(heading.places)
+        tabs = _tab_titles(heading, width)
+        room = width - 19 - sum(len(tab) + 4 for tab in tabs) - 3 * len(heading.places)
         widths = _shared_out([cell_len(name) for name, _ in heading.places], room)
         for index, (name, status) in enumerate(heading.places):
             mark, tone = _STATUS_MARKS[status]
@@ -67,7 +72,7 @@ class Header(Lines):
             left += [self.span(f" {mark} ", tone), shown]
         left.append(self.span("  "))
         self._tab_edges = [width_of(left)]
-        for index, tab in enumerate(heading.tabs):
+        for index, tab in enumerate(tabs):
             text = f" {index + 1} {tab} "
             active = Segment(text, self.look.style(on="cursor", bold=True))
             left.append(active if index == heading.active else self.span(text, "dim"))
@@ -80,6 +85,14 @@ class Header(Lines):
         passed = sum(event.x >= edge for edge in self._tab_edges)
         if 0 < passed < len(self._tab_edges):
             self.post_message(self.TabClicked(passed - 1))
+
+
+def _tab_titles(heading: Heading, width: int) -> Sequence[str]:
+    """Titles give way before names and ages do. The age is not asked, or they would flicker."""
+    places = sum(cell_len(name) + 3 for name, _ in heading.places)
+    if _ROOMY_HEADER_CELLS + places + sum(len(tab) + 4 for tab in heading.tabs) <= width:
+        return heading.tabs
+    return [_SHORT_TITLES.get(tab, tab) for tab in heading.tabs]
 
 
 def _shared_out(wanted: list[int], room: int) -> list[int]:
