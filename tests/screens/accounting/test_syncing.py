@@ -114,14 +114,18 @@ async def test_a_source_without_accounts_says_so():
 
 async def test_the_first_visit_agrees_with_sacct(slurm):
     jobs = [slurm.submit("-n3", user=name, script="sleep 2") for name in (None, "labuser")]
+    jobs.append(slurm.submit("--hold", user=None))
+    slurm.run("scancel", jobs[-1])
+    # Without states, sacct leaves out the jobs that were cancelled before they were eligible.
     month = ["-S", datetime.now().strftime("%Y-%m-01"), "-E", "now"]
+    month += ["-s", "BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,TO"]
 
     def sacct(*options):
         argv = ["sacct", "-nPXD", "-o", "JobID,End,Partition,CPUTimeRAW", *options]
         rows = (line.split("|") for line in slurm.run(*argv).splitlines())
         return [row for row in rows if row[1][0].isdigit()]
 
-    wait_for(lambda: sum(bool(row[2]) for row in sacct("-a", "-j", ",".join(jobs))) == 2, 60)
+    wait_for(lambda: sum(bool(row[2]) for row in sacct("-a", "-j", ",".join(jobs))) == 3, 60)
 
     def shown():
         body = user.app.accounting.body

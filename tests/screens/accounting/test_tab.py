@@ -139,8 +139,8 @@ async def test_the_settings_properties_can_be_chosen(tmp_path):
     config += 'value = "cpus * 2"}, {use = "classify", by = "project", table = "faculties.csv"}]'
     async with opened(tmp_path, config=config) as user:
         await user.press("B")
-        await user.sees("Group by", "faculty")
-        await user.press("enter")
+        await user.sees("Group by", "doubled", "faculty")
+        await user.press("down", "enter")
         await shows(user, ("science", "40.00"), ("(none)", "20.00"))
         await user.press("V", "G", "enter")
         await shows(user, ("science", "72"), ("(none)", "10"))
