@@ -78,6 +78,10 @@ def _record(text: str, log: Log) -> Record | None:
     if not (status and ended):
         log.skip("unfinished job")
         return None
+    if state == "RESIZING" and started == ended:
+        # It does not say when that size began, and would pass for the size that begins now.
+        log.skip("resize")
+        return None
     tres, account = rest.get("Tres", ""), _known(rest, "Account")
     return Record(
         _id(start[1], rest),

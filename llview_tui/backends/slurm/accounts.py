@@ -21,7 +21,7 @@ _FIELDS = (
     *("ReqTRES", "AllocTRES", "TRESUsageInTot", "TotalCPU", "JobName", "ElapsedRaw"),
 )
 _TITLES = [name.encode() for name in _FIELDS]
-_PARTITION, _START, _END = map(_FIELDS.index, ("Partition", "Start", "End"))
+_PARTITION, *_TIMES = map(_FIELDS.index, ("Partition", "Submit", "Start", "End"))
 #: With these, a window selects the runs that ended in it. A resized job has a run for each size.
 _ENDINGS = "BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,TO"
 #: sacct reads times in the local zone, where an hour can come twice.
@@ -60,12 +60,13 @@ class SlurmRecords(Records):
         self._ahead = now - time.time()
         backlog = await self._backlog()
         argv = ["sacct", "--parsable2", "--noheader", "--allocations", "--duplicates"]
-        argv += ["--format=JobIDRaw,Start,End", "--state=R", *_between(now - 1, now)]
+        argv += ["--format=JobIDRaw,Submit,Start,End", "--state=R", *_between(now - 1, now)]
         argv += [await self._cluster(), self._whose(everyone)]
         with sacct.plain_outage():
             answer = await backend.ask(f"running accounts {everyone}", argv, **UTC)
-        rows = re.findall(r"(?m)^([0-9]+)\|([0-9]+)\|", decode(answer.output))
-        return Present(now, {f"{job} {start}": int(start) for job, start in rows}, backlog)
+        rows = re.findall(r"(?m)^([0-9]+)\|([0-9]+)\|([0-9]+)\|", decode(answer.output))
+        starts = ((job, _own_start(int(submit), int(start))) for job, submit, start in rows)
+        return Present(now, {f"{job} {start}": start for job, start in starts}, backlog)
 
     async def ended(self, start: int, end: int, everyone: bool) -> Extract:
         mark = _new_mark()
@@ -162,14 +163,19 @@ def _line(row: Sequence[bytes], mark: bytes) -> bytes:
     return mark.join([*others, elapsed, b""]).replace(b"\n", b"\\n") + name + b"\n"
 
 
+def _own_start(submit: int, start: int) -> int:
+    """Each size of a resized job repeats the first start, and has the resize as its submission."""
+    return max(submit, start) if start else 0
+
+
 def _runs(output: bytes, mark: bytes) -> dict[str, _Run]:
     runs: dict[str, _Run] = {}
     rows: list[list[bytes]] = []
     for row in _rows(output, mark):
         number, dot, _ = row[0].partition(b".")
         if not dot:
-            start, end = (int(row[at]) if row[at].isdigit() else 0 for at in (_START, _END))
-            rows = [row]
+            submit, start, end = (int(row[at]) if row[at].isdigit() else 0 for at in _TIMES)
+            rows, start = [row], _own_start(submit, start)
             runs[f"{int(number)} {start or end}"] = _Run(rows, start, end)
         elif rows and rows[0][0] == number:
             rows.append(row)

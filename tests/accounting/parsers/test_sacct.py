@@ -170,6 +170,19 @@ def test_only_runs_that_are_over_count():
     assert [job.state for job in read(text)] == states[3:]
 
 
+@pytest.mark.parametrize("repeats_start", [True, False])
+def test_each_size_of_a_resized_job_counts_from_its_resize(repeats_start):
+    def size(state, cpus, begins, ends):
+        start = 0 if repeats_start else begins
+        times = {"Submit": START + begins, "Start": START + start, "End": START + ends}
+        row = {"State": state, "NCPUS": cpus, "Elapsed": f"00:00:{ends - start:02}", **times}
+        return {name: str(value) for name, value in row.items()}
+
+    sizes = size("RESIZING", 3, 0, 9), size("RESIZING", 2, 9, 21), size("COMPLETED", 1, 21, 28)
+    found = [(job.started - START, job.wall_seconds, job.cpus) for job in read(export(*sizes))]
+    assert found == [(0, 9, 3), (9, 12, 2), (21, 7, 1)]
+
+
 @pytest.mark.parametrize("last", ["JobID", "Cluster", "Start", "End", "State", "Elapsed"])
 @pytest.mark.parametrize("start", [ROW["Start"], str(START)])
 def test_a_cut_last_column_makes_no_other_job(last, start):

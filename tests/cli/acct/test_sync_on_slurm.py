@@ -178,6 +178,37 @@ def test_a_second_sync_asks_only_for_the_new_time(slurm, ssh_lab, db, job_folder
     assert rows(*call)[0]["added"] == 1
 
 
+def test_a_resized_job_counts_each_size_once(slurm, db, tmp_path, job_folder):
+    shrink = "scontrol update job=$SLURM_JOB_ID NumNodes={}; sleep 3"
+    script = f"sleep 3; {shrink.format(2)}; {shrink.format(1)}"
+    job = slurm.submit("-N3", "-D", str(job_folder), user=None, script=script)
+    argv = ("env", "SLURM_TIME_FORMAT=%s", "sacct", "-aXDP", "-j", job, "-o")
+
+    def sizes(path):
+        return sorted((one.started, one.wall_seconds, one.cpus) for one in stored(path, [job]))
+
+    try:
+        wait_for(lambda: len(table(slurm, *argv, "State")) > 1, timeout=60)
+        rows("acct", "sync", "--db", db)
+        wait_for(lambda: ["COMPLETED"] in table(slurm, *argv, "State"), timeout=60)
+        wait_for(lambda: all(one for (one,) in table(slurm, *argv, "Partition")), timeout=60)
+        rows("acct", "sync", "--db", db)
+        times = sorted({int(one) for row in table(slurm, *argv, "Start,End") for one in row})
+        expected = [(times[at], times[at + 1] - times[at], 3 - at) for at in range(3)]
+        assert sizes(db) == expected
+        rows("acct", "sync", "--db", tmp_path / "at-once.db")
+        assert sizes(tmp_path / "at-once.db") == expected
+        log = (slurm.folder / "slurm" / "log" / "jobcomp.txt").read_bytes()
+        lines = [one for one in log.splitlines(True) if one.startswith(f"JobId={job} ".encode())]
+        (tmp_path / "jobcomp").write_bytes(b"".join(lines))
+        rows("acct", "load", tmp_path / "jobcomp", "--db", tmp_path / "log.db")
+        assert sizes(tmp_path / "log.db") == expected[-1:]
+    finally:
+        # sacct counts its time more than once, and other tests take their totals from sacct.
+        slurm.cancel_all()
+        in_database(slurm, f"DELETE FROM lab_job_table WHERE id_job = {job}")
+
+
 def test_a_job_that_was_shown_as_running_is_found_though_its_end_is_old(slurm, db):
     job = slurm.submit(script="true")
     settle(slurm, job)

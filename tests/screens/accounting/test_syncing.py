@@ -121,7 +121,7 @@ async def test_the_first_visit_agrees_with_sacct(slurm):
     month += ["-s", "BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,TO"]
 
     def sacct(*options):
-        argv = ["sacct", "-nPXD", "-o", "JobID,End,Partition,CPUTimeRAW", *options]
+        argv = ["sacct", "-nPXD", "-o", "JobID,End,Partition,CPUTimeRAW,Start", *options]
         rows = (line.split("|") for line in slurm.run(*argv).splitlines())
         return [row for row in rows if row[1][0].isdigit()]
 
@@ -137,8 +137,10 @@ async def test_the_first_visit_agrees_with_sacct(slurm):
         for key, whose in (("4", "--user=root"), ("E", "--allusers")):
             await user.press(key)
             rows = sacct(whose, *month)
-            expected = len(rows), sum(int(row[3]) for row in rows)
-            await user.sees(f" {len(rows):,} job")
+            # Other tests requeue and cancel a job in the second of its start: that is one run.
+            runs = len({(row[0], row[4]) for row in rows})
+            expected = runs, sum(int(row[3]) for row in rows)
+            await user.sees(f" {runs:,} job")
             await until(lambda expected=expected: shown() == expected)
         await user.press("shift+tab")
         await user.sees("Fair share")
