@@ -27,7 +27,17 @@ class SlurmHistory(Accounting):
         argv += [f"--starttime={_time(since)}", f"--endtime={_time(until) if until else 'now'}"]
         with sacct.plain_outage():
             answer = await backend.commands.ask_now(argv, backend.env | _ZONE)
-        return parsed("sacct", lambda: sacct.parse(answer.output))
+        return await self._as_submitted(parsed("sacct", lambda: sacct.parse(answer.output)))
+
+    async def _as_submitted(self, jobs: list[Job]) -> list[Job]:
+        """A window has only a resized run's last record, which names the resize as submission."""
+        resized = [job for job in jobs if job.started and (job.submitted or 0) > job.started]
+        if not resized:
+            return jobs
+        since = min(job.started or 0 for job in resized) - 1
+        runs = await self.runs(sorted({job.family for job in resized}), since)
+        whole = {(job.id, job.started): job for job in runs}
+        return [whole.get((job.id, job.started), job) for job in jobs]
 
     async def runs(self, families: Sequence[str], since: float) -> list[Job]:
         numbers = ",".join(filter(JOB_NUMBER.fullmatch, families))

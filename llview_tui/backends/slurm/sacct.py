@@ -95,12 +95,25 @@ def parse(output: bytes) -> list[Job]:
             runs.append((record, []))
         elif runs and runs[-1][0].JobIDRaw == number:
             runs[-1][1].append(record)
-    jobs = _apart([_job(record, steps) for record, steps in paced(runs)])
+    jobs = _apart(list(_whole_runs(runs)))
     return [
         job if job.ended else replace(as_vanished(job), exit_code=None, detail=None)
         for job in jobs
         if job.ended or job.started
     ]
+
+
+def _whole_runs(runs: Sequence[tuple[_Record, list[_Record]]]) -> Iterator[Job]:
+    """A resize ends a record but not the run, whose first record has the real submission."""
+    submissions = {
+        (record.JobIDRaw, record.Start): record.Submit
+        for record, _ in runs
+        if record.State == "RESIZING" and not _was_resized(record)
+    }
+    for record, steps in paced(runs):
+        if record.State != "RESIZING":
+            submit = submissions.get((record.JobIDRaw, record.Start), record.Submit)
+            yield _job(record, steps, submit)
 
 
 def _apart(jobs: Sequence[Job]) -> Iterator[Job]:
@@ -141,7 +154,7 @@ def _records(text: str) -> Iterator[_Record]:
         raise ValueError("its output stops in the middle of a job")
 
 
-def _job(record: _Record, steps: Sequence[_Record]) -> Job:
+def _job(record: _Record, steps: Sequence[_Record], submit: str) -> Job:
     state, _, canceller = record.State.partition(" by ")
     minutes = values.count(record.TimelimitRaw)
     ran = record.NodeList != "None assigned" and values.moment(record.Start) is not None
@@ -163,7 +176,7 @@ def _job(record: _Record, steps: Sequence[_Record]) -> Job:
         exit_code=values.exit_code(record.ExitCode),
         restarts=0,
     )
-    times = (values.moment(record.Submit), values.moment(record.Start), values.moment(record.End))
+    times = (values.moment(submit), values.moment(record.Start), values.moment(record.End))
     detail = JobDetail(usage=_usage(record, steps) if ran else Usage())
     nodes = record.NodeList if ran else ""
     job = make_job(
@@ -189,8 +202,14 @@ def _reason(record: _Record, canceller: str, steps: Sequence[_Record]) -> str | 
 
 def _usage(record: _Record, steps: Sequence[_Record]) -> Usage:
     # CPU time is gathered by step, so without one it is not known rather than zero.
-    cpu = _cpu_seconds(record.TotalCPU) if steps else None
+    cpu = _cpu_seconds(record.TotalCPU) if steps and not _was_resized(record) else None
     return Usage(values.count(record.ElapsedRaw), cpu, _peak_memory(steps))
+
+
+def _was_resized(record: _Record) -> bool:
+    """Its submission is then the last resize, and it has only the steps since."""
+    submitted, started = values.moment(record.Submit), values.moment(record.Start)
+    return bool(submitted and started and submitted > started)
 
 
 def _cpu_seconds(text: str) -> float | None:

@@ -67,6 +67,17 @@ def test_out_of_memory_is_found_in_the_job_or_in_a_step():
     assert (cause(survivor), survivor.reason) == (Cause.COMPLETED, "OutOfMemory")
 
 
+def test_a_resize_is_no_failure_and_leaves_the_cpu_time_unknown():
+    (job,) = parse(
+        line("7", State="RESIZING", End="1040", ElapsedRaw="40"),
+        step("batch", 1000, 1040, "1M"),
+        line("7", Submit="1040", NCPUS="2", TotalCPU="00:10"),
+        step("0", 1050, 1060, "1M"),
+    )
+    assert (job.submitted, job.started, job.ended) == (900, 1000, 1100)
+    assert (job.status, cpu_efficiency(job)) == ("DONE", None)
+
+
 def test_a_requeued_run_has_ended_and_one_without_an_end_is_unknown():
     requeued, open_ended, cancelled = parse(
         line("6", State="PENDING", Start="Unknown", End="Unknown", NodeList="None assigned"),

@@ -203,6 +203,10 @@ def test_a_resized_job_counts_each_size_once(slurm, db, tmp_path, job_folder):
         (tmp_path / "jobcomp").write_bytes(b"".join(lines))
         rows("acct", "load", tmp_path / "jobcomp", "--db", tmp_path / "log.db")
         assert sizes(tmp_path / "log.db") == expected[-1:]
+        runs = [one for one in rows("history") if one["id"] == job]
+        assert [(one["status"], one["elapsed_seconds"]) for one in runs] == [
+            ("DONE", times[-1] - times[0])
+        ]
     finally:
         # sacct counts its time more than once, and other tests take their totals from sacct.
         slurm.cancel_all()
