@@ -143,9 +143,8 @@ def _record(job: str, row: Mapping[str, str], log: Log) -> Record | None:
         raise ValueError("it has no times")
     if elapsed and not start:
         raise ValueError("it has an elapsed time but no start")
-    if start and submitted and end and start < submitted <= end:
-        # Each size of a resized job repeats the first start, and has the resize as its submission.
-        start, elapsed = submitted, max(0, elapsed - (submitted - start))
+    if start and end and (resize := values.resized_at(submitted, start)) and resize <= end:
+        start, elapsed = resize, max(0, elapsed - (resize - start))
     ran = bool(start) and bool(elapsed or not _never_ran(state, row))
     tres = get("alloctres") or ("" if ran else get("reqtres", ""))
     return Record(

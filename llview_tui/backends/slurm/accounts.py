@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from llview_tui.backends.abilities.records import Extract, Present, Records, Runs, TooMuchError
-from llview_tui.backends.slurm import sacct
+from llview_tui.backends.slurm import sacct, values
 from llview_tui.backends.slurm.backend import SlurmBackend, parsed
 from llview_tui.base.errors import CommandTimeoutError, NotOfferedError, SchedulerError
 from llview_tui.base.text import decode, one_line
@@ -164,8 +164,7 @@ def _line(row: Sequence[bytes], mark: bytes) -> bytes:
 
 
 def _own_start(submit: int, start: int) -> int:
-    """Each size of a resized job repeats the first start, and has the resize as its submission."""
-    return max(submit, start) if start else 0
+    return values.resized_at(submit, start) or start
 
 
 def _runs(output: bytes, mark: bytes) -> dict[str, _Run]:

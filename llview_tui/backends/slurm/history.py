@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from llview_tui.backends.abilities.history import Accounting
-from llview_tui.backends.slurm import sacct
+from llview_tui.backends.slurm import sacct, values
 from llview_tui.backends.slurm.backend import JOB_NUMBER, SlurmBackend, parsed
 from llview_tui.model.elements import Job
 
@@ -31,7 +31,7 @@ class SlurmHistory(Accounting):
 
     async def _as_submitted(self, jobs: list[Job]) -> list[Job]:
         """A window has only a resized run's last record, which names the resize as submission."""
-        resized = [job for job in jobs if job.started and (job.submitted or 0) > job.started]
+        resized = [job for job in jobs if values.resized_at(job.submitted, job.started)]
         if not resized:
             return jobs
         since = min(job.started or 0 for job in resized) - 1

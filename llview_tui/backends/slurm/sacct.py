@@ -207,9 +207,8 @@ def _usage(record: _Record, steps: Sequence[_Record]) -> Usage:
 
 
 def _was_resized(record: _Record) -> bool:
-    """Its submission is then the last resize, and it has only the steps since."""
-    submitted, started = values.moment(record.Submit), values.moment(record.Start)
-    return bool(submitted and started and submitted > started)
+    """It then has only the steps since the last resize."""
+    return bool(values.resized_at(values.moment(record.Submit), values.moment(record.Start)))
 
 
 def _cpu_seconds(text: str) -> float | None:

@@ -68,6 +68,11 @@ def count(text: str) -> int | None:
     return int(digits) if digits.isdecimal() and len(digits) <= _MOST_DIGITS else None
 
 
+def resized_at(submitted: int | None, started: int | None) -> int | None:
+    """In sacct, each later size of a job repeats the first start, and its resize is its Submit."""
+    return submitted if submitted and started and submitted > started else None
+
+
 @lru_cache(maxsize=4096)
 def moment(text: str) -> int | None:
     """Seconds since the epoch, from those or from Slurm's default format in local time."""
