@@ -5,7 +5,6 @@ lies around the records, and says at which byte it gave up, so that another can 
 """
 
 import codecs
-import io
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -15,7 +14,7 @@ from xml.parsers import expat
 from llview_tui.accounting.ogf.elements import Element
 from llview_tui.accounting.parsers.base import LONGEST_LINE, Log
 from llview_tui.base.errors import InputError
-from llview_tui.base.text import LENIENT
+from llview_tui.base.xml_encoding import decoder_for
 
 _RECORDS = frozenset({"UsageRecord", "JobUsageRecord"})
 _RECORD_START = rb"<(?:[\w.-]{1,99}:)?(?:Job)?UsageRecord[\s/>]"
@@ -23,13 +22,6 @@ _LONGEST_START = 400
 #: Twice what the longest line of any other log can become.
 _MOST_BYTES = 2 * LONGEST_LINE
 _DEEPEST, _MOST_ELEMENTS = 100, 200_000
-_DECLARED_ENCODING = re.compile(rb"\s*<\?xml\s[^>]*?encoding\s*=\s*[\"']([\w.:-]{1,40})")
-_WIDE_STARTS = (
-    *((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32")),
-    *((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")),
-    *((b"<\0\0\0", "utf-32-le"), (b"\0\0\0<", "utf-32-be")),
-    *((b"<\0", "utf-16-le"), (b"\0<", "utf-16-be"), (codecs.BOM_UTF8, "utf-8-sig")),
-)
 _NEXT_DOCUMENT = re.compile(rb"(\xef\xbb\xbf)?<[?!A-Za-z_]")
 
 
@@ -57,30 +49,13 @@ def records_in(log: Log, recover: bool) -> Iterator[Found]:
         yield from scanner.take()
 
 
-def _encoding(head: bytes, name: str) -> str:
-    """An editor that saves in another encoding leaves the declaration as it was."""
-    for start, encoding in _WIDE_STARTS:
-        if head.startswith(start):
-            return encoding
-    declared = _DECLARED_ENCODING.match(head)
-    encoding = declared[1].decode() if declared else "utf-8"
-    if encoding.lower().startswith(("utf", "ucs")):
-        return "utf-8"
-    try:
-        # Python also has codecs that are no character sets.
-        probe = b"<a b='\\u'/>"
-        if probe.decode(encoding) == probe.decode() and codecs.lookup(encoding).name != "idna":
-            return encoding
-    except (LookupError, ValueError):
-        pass
-    raise InputError(f"{name}, line 1: the encoding {encoding!r} is not known")
-
-
 def _utf8(log: Log) -> Iterator[bytes]:
     blocks = log.blocks()
-    encoding = _encoding(first := next(blocks), log.name)
-    errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else LENIENT
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), True)
+    first = next(blocks)
+    try:
+        decoder = decoder_for(first)
+    except ValueError as error:
+        raise InputError(f"{log.name}, line 1: {error}") from None
     for block in chain([first], blocks):
         yield decoder.decode(block).encode(errors="replace")
     yield decoder.decode(b"", final=True).encode(errors="replace")

@@ -1,6 +1,5 @@
 """From a file's bytes to XML elements, within limits and without ever leaving the file."""
 
-import codecs
 import gzip
 import io
 import re
@@ -13,7 +12,8 @@ from lxml import etree
 
 from llview_tui.base.errors import LAST_COUNTED_LINE, DocumentError
 from llview_tui.base.pacing import make_way
-from llview_tui.base.text import LENIENT, one_line
+from llview_tui.base.text import one_line
+from llview_tui.base.xml_encoding import decoder_for
 from llview_tui.lml.document import NAMESPACE
 from llview_tui.lml.limits import MAX_DEPTH, check_size
 
@@ -44,14 +44,8 @@ _FRAGMENTS = frozenset(
         "nodedisplaylayout",
     ]
 )
-_DECLARED_ENCODING = re.compile(rb"\s*<\?xml\s[^>]*?encoding\s*=\s*[\"']([\w.:-]{1,40})")
 _PROLOG_ITEM = re.compile(r"\s+|<!--.*?-->|<\?.*?\?>|<!DOCTYPE[^\[>]*>", re.DOTALL)
 _FIRST_TAG = re.compile(r"<(?:([\w.-]+):)?([\w.-]+)([^<>]*)")
-_WIDE_STARTS = (
-    *((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32")),
-    *((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")),
-    *((b"<\0", "utf-16-le"), (b"\0<", "utf-16-be"), (codecs.BOM_UTF8, "utf-8-sig")),
-)
 _PLACE = re.compile(r", line \d+, column \d+.*", re.DOTALL)
 
 
@@ -125,28 +119,13 @@ def _check_limits(stream: BinaryIO) -> None:
     stream.seek(0)
 
 
-def _encoding(head: bytes) -> str:
-    """An editor that saves in another encoding leaves the declaration as it was."""
-    for start, encoding in _WIDE_STARTS:
-        if head.startswith(start):
-            return encoding
-    declared = _DECLARED_ENCODING.match(head)
-    name = declared[1].decode() if declared else "utf-8"
-    if name.lower().startswith(("utf", "ucs")):
-        return "utf-8"
-    try:
-        if b"<a b='\\u'/>".decode(name) == "<a b='\\u'/>" and codecs.lookup(name).name != "idna":
-            return name
-    except (LookupError, ValueError):
-        pass
-    raise DocumentError(f"the encoding {name!r} is not known", line=1)
-
-
 def _decoded(stream: BinaryIO) -> Iterator[str]:
-    encoding = _encoding(stream.read(400))
+    head = stream.read(400)
     stream.seek(0)
-    errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else LENIENT
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), True)
+    try:
+        decoder = decoder_for(head)
+    except ValueError as error:
+        raise DocumentError(str(error), line=1) from None
     size = _LONGEST_PROLOG
     while chunk := stream.read(size):
         yield decoder.decode(chunk)

@@ -31,6 +31,8 @@ SAVED = {
     "utf-16 under the old declaration": CLEAN.encode("utf-16"),
     "utf-16 big-endian without a mark": CLEAN.encode("utf-16-be"),
     "utf-32": CLEAN.encode("utf-32"),
+    "utf-32 little-endian without a mark": CLEAN.encode("utf-32-le"),
+    "utf-32 big-endian without a mark": CLEAN.encode("utf-32-be"),
     "utf-8 under a utf-16 declaration": declared("UTF-16").encode(),
     "latin-1": declared("ISO-8859-1").encode("latin-1"),
     "latin-1 under the old declaration": CLEAN.encode("latin-1"),
