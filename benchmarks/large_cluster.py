@@ -17,6 +17,10 @@ from benchmarks.terminal import Terminal, encode_key
 
 #: As often as the program allows a refresh by key.
 REFRESH_SECONDS = 2.1
+TURNS = 4
+PAUSES = random.Random(1)
+#: For the other program to finish its refresh, which would slow the baseline.
+SETTLE_SECONDS = 6
 TABS = {
     "Jobs": ("1", "first-own", ("Down", "Up")),
     "Nodes": ("2", r"┃|\[", ("Right", "Left")),
@@ -40,16 +44,16 @@ def cursor_moved(terminal, tab):
 def press_keys(terminal, tab, seconds):
     digit, ready, keys = TABS[tab]
     terminal.send(digit.encode())
-    time.sleep(3)
+    time.sleep(SETTLE_SECONDS)
     terminal.catch_up()
     assert terminal.wait(lambda: terminal.shows(ready), 30), "\n".join(terminal.lines())
-    rng, times, refreshed = random.Random(1), [], 0.0
+    times, refreshed = [], 0.0
     end = time.perf_counter() + seconds
     while time.perf_counter() < end or len(times) % 2:
         if time.perf_counter() - refreshed > REFRESH_SECONDS:
             refreshed = time.perf_counter()
             terminal.send(b"r")
-        time.sleep(rng.uniform(0.03, 0.15))
+        time.sleep(PAUSES.uniform(0.03, 0.15))
         terminal.catch_up()
         done, sent = cursor_moved(terminal, tab), time.perf_counter()
         terminal.send(encode_key(keys[len(times) % 2]))
@@ -65,24 +69,38 @@ def peak_megabytes(pid):
     return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
 
 
-def session(jobs, nodes, seconds):
+@contextlib.contextmanager
+def program_on(jobs, nodes):
+    """Its terminal, and the file that counts its refreshes."""
     with clean_account() as folder:
         stand_in.install(folder, jobs, nodes, getpass.getuser())
         env = {**os.environ, "TERM": "xterm-256color", "COLORTERM": "truecolor"}
         with contextlib.closing(Terminal([PROGRAM], env, (160, 48))) as terminal:
             assert terminal.wait(lambda: terminal.shows("second-own"), 60), "no rows appeared"
-            times = {tab: press_keys(terminal, tab, seconds) for tab in TABS}
-            refreshes = len((folder / "calls").read_text().split())
-            return times, peak_megabytes(terminal.process.pid), refreshes
+            yield terminal, folder / "calls"
+
+
+def in_turns(terminals, seconds):
+    """For each, the times by tab. A machine's speed drifts by half from minute to minute."""
+    times = [{tab: [] for tab in TABS} for _ in terminals]
+    for tab in TABS:
+        for _ in range(TURNS):
+            for terminal, own in zip(terminals, times, strict=True):
+                own[tab] += press_keys(terminal, tab, seconds / TURNS)
+    return times
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=45, help="of keys on each tab (default 45)")
+    parser.add_argument("--seconds", type=int, default=60, help="of keys on each tab (default 60)")
     seconds = parser.parse_args().seconds
     sys.setswitchinterval(0.0005)
-    small, _, _ = session(100, 64, seconds)
-    large, memory, refreshes = session(100_000, 10_000, seconds)
+    with program_on(100, 64) as (baseline, _), program_on(100_000, 10_000) as (terminal, calls):
+        small, large = in_turns((baseline, terminal), seconds)
+        # Garbage is collected in the pauses between turns, so memory needs a run without any.
+        for tab in TABS:
+            press_keys(terminal, tab, seconds * 3 / 4)
+        memory, refreshes = peak_megabytes(terminal.process.pid), len(calls.read_text().split())
     targets = Targets()
     targets.note("refreshes of 100,000 jobs", refreshes, "")
     figures = {"median": statistics.median, "95th percentile": lambda ms: percentile(ms, 95)}

@@ -39,11 +39,14 @@ def newest_shown(terminal):
     return max(map(int, re.findall(r"case-(\d+)", "\n".join(terminal.lines()))), default=0)
 
 
-def soak(refreshes):
+def soak(refreshes, keep_jobs):
     """Samples of the refreshes so far, the megabytes in use, and other things held."""
     samples = []
     with clean_account() as folder:
         stand_in.install_endless(folder, jobs=300, new=NEW, nodes=64, viewer=getpass.getuser())
+        if keep_jobs:
+            (folder / "llview-tui").mkdir()
+            (folder / "llview-tui/config.toml").write_text(f"[history]\nkeep_jobs = {keep_jobs}\n")
         env = {**os.environ, "TERM": "xterm-256color", "COLORTERM": "truecolor"}
         argv = [sys.executable, "-c", HURRIED]
         with contextlib.closing(Terminal(argv, env, (160, 48))) as terminal:
@@ -64,8 +67,10 @@ def soak(refreshes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--refreshes", type=int, default=10_000, help="(default 10,000)")
-    refreshes = parser.parse_args().refreshes
-    samples, targets, fifths = soak(refreshes), Targets(), []
+    parser.add_argument("--keep-jobs", type=int, help="in the history, which otherwise grows")
+    options = parser.parse_args()
+    refreshes = options.refreshes
+    samples, targets, fifths = soak(refreshes, options.keep_jobs), Targets(), []
     for fifth in range(5):
         last = refreshes * (fifth + 1) // 5
         some = [one for one in samples if last - refreshes // 5 < one[0] <= last]

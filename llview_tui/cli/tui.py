@@ -11,6 +11,7 @@ import click
 
 from llview_tui.base.config import read_user_config
 from llview_tui.base.pacing import tune_interpreter
+from llview_tui.base.piecemeal import free_in_background
 from llview_tui.cli.sources import choose_sources
 from llview_tui.monitor.background import BackgroundMonitor, stop_all
 from llview_tui.screens.lifetime import run_to_the_end, starting
@@ -45,6 +46,7 @@ def run_interface(
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.UsageError("The interface needs a terminal. In a script, use: llview-tui jobs")
     tune_interpreter()
+    free_in_background()
     monitors = [BackgroundMonitor(one) for one in (source, *others)]
     with starting(partial(stop_all, monitors)):
         # Imported only now, while the scheduler is already answering.

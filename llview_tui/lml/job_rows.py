@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from llview_tui.base.pacing import paced, paced_sort
+from llview_tui.base.piecemeal import PiecemealList
 from llview_tui.model.address import number_of
 from llview_tui.model.elements import ArrayPart, Job, JobDetail, Usage
 from llview_tui.model.fields import JOB_ID, Field, Fields
@@ -57,8 +58,8 @@ def fold_key(array_id: str) -> str:
 
 
 def in_id_order(jobs: Iterable[Job]) -> list[Job]:
-    listed = list(jobs)
-    return paced_sort(listed, [job.serial for job in paced(listed, 1000)])
+    listed = list(paced(jobs, 1000))
+    return PiecemealList(paced_sort(listed, [job.serial for job in paced(listed, 1000)]))
 
 
 def find_listed(jobs: Sequence[Job], job_id: str) -> Job | None:
@@ -93,11 +94,12 @@ def arrange(
     rows = _sorted(rows, view, fields)
     if view.mine_first:
         mine = [job for job in paced(rows, 500) if job.user == user]
-        rows = mine + [job for job in paced(rows, 500) if job.user != user]
+        mine.extend(job for job in paced(rows, 500) if job.user != user)
+        rows = mine
     if opened := {fold_key(array_id) for array_id in view.unfolded} & folds.keys():
         nested = {key: _sorted(folds[key], view, fields) for key in opened}
         rows = [job for row in paced(rows) for job in (row, *nested.get(row.key, ()))]
-    return JobRows(rows, folds, tasks)
+    return JobRows(PiecemealList(rows), folds, tasks)
 
 
 def _without_others_finished(jobs: Sequence[Job], user: str) -> list[Job]:

@@ -80,7 +80,7 @@ def _structure_changed(old: Snapshot, events: Iterable[Event]) -> bool:
             continue
         if event.change is not Change.MODIFIED:
             return True
-        for node in event.elements:
+        for node in paced(event.elements):
             if isinstance(node, Node):
                 was = old.nodes[node.key]
                 if (was.cpus, was.gpus) != (node.cpus, node.gpus):

@@ -9,11 +9,7 @@ from llview_tui.base.text import natural_key
 from llview_tui.model import hostlist
 from llview_tui.model.elements import Job, Node, Queue
 from llview_tui.model.forecast import deadline
-from llview_tui.model.snapshot import Snapshot
-from llview_tui.model.status import JobStatus
-
-#: A suspended job gives its CPUs back, but not its GPUs.
-_HOLDING = (JobStatus.RUNNING, JobStatus.SUSPENDED)
+from llview_tui.model.snapshot import ON_NODES, Snapshot
 
 
 class Holder(NamedTuple):
@@ -49,7 +45,7 @@ def gpu_holders(snapshot: Snapshot, queue: Queue | None = None) -> list[Holder]:
     kinds = {node.name: _kinds_in_use(node) for node in paced(snapshot.nodes.values()) if node.gpus}
     claims = []
     for job in paced(snapshot.jobs.values(), 500):
-        if job.gpus and job.status in _HOLDING:
+        if job.gpus and job.status in ON_NODES:
             own = job.node_names()
             if queue is None or queue.name in job.queues or not names.isdisjoint(own):
                 possible = (kinds.get(name, (None,)) for name in own)

@@ -6,17 +6,22 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from llview_tui.base.pacing import paced
+from llview_tui.base.piecemeal import PiecemealDict
 from llview_tui.model import hostlist
 from llview_tui.model.elements import Element, Job, Machine, Node, Process, Queue
 from llview_tui.model.status import JobStatus
 
 E = TypeVar("E", bound=Element)
 
-_ON_NODES = (JobStatus.RUNNING, JobStatus.SUSPENDED)
+#: A suspended job gives its CPUs back, but not its place on the nodes or its GPUs.
+ON_NODES = (JobStatus.RUNNING, JobStatus.SUSPENDED)
 
 
 def by_key(elements: Iterable[E]) -> dict[str, E]:
-    return {element.key: element for element in paced(elements, 1000)}
+    keyed = PiecemealDict[str, E]()
+    for element in paced(elements, 1000):
+        keyed[element.key] = element
+    return keyed
 
 
 @dataclass
@@ -46,9 +51,9 @@ class Snapshot:
     def jobs_on(self, node: Node) -> Sequence[Job]:
         """The running and suspended jobs that we can see on the node."""
         if self._indexes.jobs_by_node is None:
-            index: dict[str, list[Job]] = {}
+            index = PiecemealDict[str, list[Job]]()
             for job in paced(self.jobs.values()):
-                if job.status in _ON_NODES:
+                if job.status in ON_NODES:
                     for name in job.node_names():
                         index.setdefault(name, []).append(job)
             self._indexes.jobs_by_node = index

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from llview_tui.base.pacing import paced
+from llview_tui.base.piecemeal import PiecemealDict
 from llview_tui.model.address import address_of, by_family, tasks_of, with_tasks
 from llview_tui.model.elements import Job, JobDetail
 from llview_tui.model.idset import IdSet
@@ -33,7 +34,7 @@ class Ledger:
             fresh.update(restored)
         jobs = fresh
         if only_mine:
-            jobs = dict(before)
+            jobs = PiecemealDict(before)
             for key in (self.own.keys() | self._vanished.keys()) - fresh.keys():
                 jobs.pop(key, None)
             jobs.update(fresh)
@@ -46,7 +47,7 @@ class Ledger:
     def add_details(
         self, before: Mapping[str, Job], details: Mapping[str, JobDetail]
     ) -> dict[str, Job]:
-        jobs = dict(before)
+        jobs = PiecemealDict(before)
         for key in details.keys() & jobs.keys():
             jobs[key] = self._detailed[key] = replace(jobs[key], detail=details[key])
         for key in list(self._detailed)[:-_MOST_DETAILS]:
@@ -61,7 +62,7 @@ class Ledger:
         self, before: Mapping[str, Job], gone: Sequence[Job], ended: Iterable[Job], now: float
     ) -> dict[str, Job]:
         """`gone` have vanished, perhaps while we were away. `ended` says how some of them did."""
-        jobs, ended = dict(before), list(ended)
+        jobs, ended = PiecemealDict(before), list(ended)
         explained = successors(ended)
         for job in gone:
             self._vanished.pop(job.key, None)

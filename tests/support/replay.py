@@ -12,7 +12,7 @@ from unittest import mock
 
 from llview_tui.backends.abilities.budgets import Budgets
 from llview_tui.backends.abilities.control import Control
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.abilities.launch import InDoubtError, Launcher
 from llview_tui.backends.abilities.output import Outputs
 from llview_tui.backends.abilities.processes import Processes
@@ -133,7 +133,7 @@ class _Tour:
             await launcher.search(launcher.prepare(_CONFIG), "/", self.now - 60, ())
 
     async def history(self):
-        if await (history := self.use(Accounting)).available():
+        if await (history := self.use(History)).available():
             runs = await history.ended(self.now - 3600, None)
             print_all(Snapshot(jobs=by_key(runs + await history.runs(self._families(), 0))))
 

@@ -15,6 +15,7 @@ from llview_tui.backends.common.answers import unexpected
 from llview_tui.backends.slurm import values
 from llview_tui.backends.slurm.jobs import Profile, make_job
 from llview_tui.base.pacing import paced
+from llview_tui.base.piecemeal import PiecemealDict
 from llview_tui.base.text import decode, one_line
 from llview_tui.model.elements import Job
 
@@ -56,7 +57,7 @@ class SqueueParser:
             raise unexpected(output)
         mark = header[1]
         field_end = "\x1d" + mark.decode()
-        jobs: dict[int, Job] = {}
+        jobs = PiecemealDict[int, Job]()
         for record in paced(_records(output, header.end(), b"\x1e" + mark + b"\n"), 50):
             parts = record.replace(mark, b"").split(b"\x1f", _PRIORITY + 1)
             priority = parts.pop(_PRIORITY) if len(parts) > _PRIORITY else b""
