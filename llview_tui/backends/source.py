@@ -58,6 +58,10 @@ class Source:
         """What to call it until the cluster has told its name."""
         return self.name or self.ssh or ("demo" if self.demo else "")
 
+    def this_host(self) -> "Source":
+        """The user's file and the flags hold there, and the profile between them does not."""
+        return Source(settings=(*self.settings[:1], *self.settings[1:][-1:]))
+
 
 @dataclass(frozen=True)
 class Cluster:

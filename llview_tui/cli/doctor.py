@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from llview_tui import __version__
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.base import SchedulerBackend
 from llview_tui.backends.source import Cluster, Connection, Source
 from llview_tui.base import paths
@@ -157,7 +157,7 @@ async def _check_history(report: Report, cluster: Cluster) -> None:
     await Keeper(cluster).with_store(Store.asked)
     store = database()
     report.say("history", store.problem or store.path, "warn" if store.problem else "ok")
-    if not await cluster.use(Accounting).available():
+    if not await cluster.use(History).available():
         report.say("accounting", "There is none: the history has only jobs that were seen.", "warn")
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from llview_tui.backends.abilities.launch import Submission
 from llview_tui.backends.common.answers import epoch, reading, unexpected
 from llview_tui.backends.transports.base import Command, Transport
+from llview_tui.backends.transports.script import SHELL_NAME
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import decode, one_line
 
@@ -64,7 +65,6 @@ done
 """
 # In a session of its own, it outlives our time-out too.
 _DETACHED = 'if command -v setsid >/dev/null; then setsid "$@"; else "$@"; fi; exit $?'
-_SHELL_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 
 
 class Ticket(NamedTuple):
@@ -112,7 +112,7 @@ async def redeem(
     if submission:
         # dash drops exported bash functions, of which a job needs `module`.
         env = (await transport.host()).env
-        odd = [f"{name}={env[name]}" for name in env if not _SHELL_NAME.fullmatch(name)]
+        odd = [f"{name}={env[name]}" for name in env if not SHELL_NAME.fullmatch(name)]
         argv += ["/usr/bin/env", "--", *odd, *submission.argv]
         command = Command(argv, submission.env, os.fsencode(submission.script + end), timeout)
     result = await transport.run(command)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.source import Cluster
 from llview_tui.base.errors import LlviewError, TransportError
 from llview_tui.model.actions import Action
@@ -41,6 +41,6 @@ async def _submit_again(cluster: Cluster, parts: list[Entry]) -> tuple[Result, s
         new = await resubmit(cluster, job, tasks or None)
     except LlviewError as error:
         return Result.UNKNOWN if isinstance(error, TransportError) else Result.REFUSED, str(error)
-    if Accounting.name in cluster.abilities:
+    if History.name in cluster.abilities:
         await Keeper(cluster).with_store(lambda store: store.note_rerun(job, tasks, new))
     return Result.DONE, f"submitted again as {Address(new, tasks or None)}"

@@ -155,3 +155,4 @@ ATTRIBUTES = tuple(
         ("stderr", "Errors", "The file for standard error; blank is the same file", PROSE),
     )
 )
+BY_NAME = {one.name: one for one in ATTRIBUTES}

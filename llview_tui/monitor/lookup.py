@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Sequence
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.abilities.output import Outputs
 from llview_tui.backends.source import Cluster
 from llview_tui.base.errors import SchedulerError
@@ -82,7 +82,7 @@ async def with_past(cluster: Cluster, addresses: Sequence[Address], live: Index)
 
 async def successors_of(cluster: Cluster, jobs: Iterable[Job]) -> dict[str, str]:
     """By a job's id, the job as which a rerun has submitted it again."""
-    if Accounting.name not in cluster.abilities:
+    if History.name not in cluster.abilities:
         return {}
     failed = list(jobs)
     return await Keeper(cluster).with_store(lambda store: store.reruns(failed))
@@ -92,7 +92,7 @@ async def past_runs(
     cluster: Cluster, addresses: Sequence[Address], trust_store: bool, in_queue: Container[str] = ()
 ) -> Index:
     """The last run of each. With `trust_store`, one that is stored whole is not asked about."""
-    if not addresses or Accounting.name not in cluster.abilities:
+    if not addresses or History.name not in cluster.abilities:
         return Index(cluster, ())
     keeper, families = Keeper(cluster), list(dict.fromkeys(one.family for one in addresses))
     runs = await keeper.with_store(lambda store: [j for one in families for j in store.family(one)])
@@ -144,6 +144,6 @@ async def job_files(cluster: Cluster, job: Job) -> JobFiles:
     outputs, kept = cluster.use(Outputs), None
     # While it is in the queue its files can still be changed, so the scheduler has the last word.
     # One that is UNKNOWN may have left it, with its outcome still to come.
-    if (job.finished or job.status is JobStatus.UNKNOWN) and Accounting.name in cluster.abilities:
+    if (job.finished or job.status is JobStatus.UNKNOWN) and History.name in cluster.abilities:
         kept = await Keeper(cluster).with_store(lambda store: store.files(job))
     return await outputs.files(job, kept)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import NamedTuple
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.source import Cluster
 from llview_tui.model.elements import Job
 from llview_tui.monitor.history.chronicle import Chronicle
@@ -20,7 +20,7 @@ class Settled(NamedTuple):
 
 class OwnJobs:
     def __init__(self, cluster: Cluster, ledger: Ledger, warn: Callable[[str], object]) -> None:
-        self.chronicle = Chronicle(cluster) if Accounting.name in cluster.abilities else None
+        self.chronicle = Chronicle(cluster) if History.name in cluster.abilities else None
         self._settings = cluster.config.notices
         self._ledger, self._warn = ledger, warn
         self._watcher = Watcher()

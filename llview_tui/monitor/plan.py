@@ -133,7 +133,7 @@ class _Judge(NamedTuple):
         if shown and choice.strict and shown.status is not job.status:
             return f"it is no longer {shown.status.lower()}"
         if why := action.objection(job.status):
-            return "it has ended" if job.finished else why
+            return "it has ended" if job.finished and action is not Action.RERUN else why
         if not job.array and self.rows.is_array(job.family):
             return "these are cancelled tasks, whose id now means the whole array"
         if action is Action.REQUEUE and not stands_alone(job):

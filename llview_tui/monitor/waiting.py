@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.source import Cluster
 from llview_tui.base.errors import LoginError, SchedulerError, TransportError
 from llview_tui.model.address import Address, address_of, tasks_of, with_tasks
@@ -49,7 +49,7 @@ async def wait_for(
         await asyncio.sleep(max(min(pause, longest), (time.monotonic() - began) * REST_FACTOR))
         pause = min(pause * _GROWTH, longest)
     try:
-        if Accounting.name in cluster.abilities:
+        if History.name in cluster.abilities:
             await Keeper(cluster).keep(
                 [j for rows in seen.values() for j in rows.values()], index.taken
             )

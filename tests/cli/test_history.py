@@ -75,6 +75,16 @@ def test_causes_and_efficiency_of_jobs_that_ended_unseen(slurm, ssh_lab, job_fol
     assert four not in history("--to", "yesterday", *over_ssh(ssh_lab))
 
 
+def test_an_exit_code_that_sacct_cuts_stays_as_the_queue_showed_it(slurm, ssh_lab):
+    codes = {slurm.submit(script=f"exit {code}"): code for code in (11, 128, 139, 255)}
+    said = [accounted(slurm, job, "ExitCode")[0][0] for job in codes]
+    assert said == ["11:0", "0:0", "11:0", "127:0"]
+    for _ in range(2):
+        found = history(*over_ssh(ssh_lab))
+        assert {job: found[job]["exit_code"] for job in codes} == codes
+        assert all(found[job]["cpu_time_seconds"] is not None for job in codes)
+
+
 def test_sacct_is_asked_in_short_windows_and_about_none_twice(slurm, tmp_path, home):
     log = tmp_path / "calls"
     sacct = wrap(tmp_path, "sacct", f'echo "$@" >> {log}; exec $real "$@"')

@@ -48,3 +48,9 @@ async def test_another_job_under_the_same_id_is_not_hit():
     cluster, _ = cluster_with([job(7, name="new")])
     plan = await make_plan(cluster, CANCEL, [choice_of(job(7, name="old"))])
     assert (plan.hits, plan.skipped[0].message) == ([], "this is no longer the job that was shown")
+
+
+async def test_a_rerun_spares_a_job_because_it_has_not_failed_and_not_because_it_has_ended():
+    cluster, _ = cluster_with([done := job(7, "DONE")])
+    plan = await make_plan(cluster, Request(Action.RERUN), [choice_of(done)])
+    assert [one.message for one in plan.skipped] == ["only a failed job can be rerun"]

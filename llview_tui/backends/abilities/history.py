@@ -7,7 +7,7 @@ from llview_tui.backends.abilities import Ability
 from llview_tui.model.elements import Job
 
 
-class Accounting(Ability):
+class History(Ability):
     """It gives finished runs with their `usage`, and as UNKNOWN those whose end it lacks."""
 
     name = "history"

@@ -40,6 +40,8 @@ class Submitted(NamedTuple):
 class OptionLauncher(Launcher):
     #: Starts a directive, such as "#PBS".
     prefix: ClassVar[str]
+    #: Whether a comment may follow a directive.
+    trailing_comments: ClassVar[bool] = False
 
     def __init__(self, backend: SchedulerBackend) -> None:
         self.commands = backend.commands
@@ -77,15 +79,17 @@ class OptionLauncher(Launcher):
         """The words of the script's own."""
         head = JobScript.parse(config.commands).head
         lines = (line.removeprefix(self.prefix) for line in head if line.startswith(self.prefix))
-        return [word for line in lines for word in words_of(line)]
+        return [word for line in lines for word in words_of(line, self.trailing_comments)]
+
+    def option_words(self, config: LaunchConfig) -> list[str]:
+        """Those of the directives, and then of the further options."""
+        return [*self.directives(config), *words_of(config.values.get("options", ""))]
 
     def declared(self, config: LaunchConfig) -> dict[str, str]:
-        words = [*self.directives(config), *words_of(config.values.get("options", ""))]
-        return {"name": self.usual_name(config), **self.read_options(words)}
+        return {"name": self.usual_name(config), **self.read_options(self.option_words(config))}
 
     def usual_name(self, config: LaunchConfig) -> str:
-        """A script that comes on standard input has none of its own."""
-        return config.name or config.script.rpartition("/")[2] or "job"
+        return usual_name(config)
 
     def check(self, offer: Offer, config: LaunchConfig) -> dict[str, str]:
         return self.own_problems(config) | check_values(offer, config.values, self.declared(config))
@@ -115,9 +119,7 @@ class OptionLauncher(Launcher):
             and job.id not in known
             and job.folder in (None, folder, real)
         }
-        if len(alike) > 1:
-            raise InDoubtError(f"it may be any of the jobs {', '.join(sorted(alike))}")
-        return next(iter(alike), None)
+        return the_only(sorted(alike))
 
     async def _real_folder(self, folder: str) -> str:
         """A submit command may record its folder without links."""
@@ -127,9 +129,21 @@ class OptionLauncher(Launcher):
         return os.fsdecode(result.stdout).removesuffix("\n")
 
 
-def words_of(line: str) -> list[str]:
+def usual_name(config: LaunchConfig) -> str:
+    """A script that comes on standard input has none of its own."""
+    return config.name or config.script.rpartition("/")[2] or "job"
+
+
+def the_only(alike: Sequence[str]) -> str | None:
+    """Of the jobs that a search cannot tell from the one it looks for."""
+    if len(alike) > 1:
+        raise InDoubtError(f"it may be any of the jobs {', '.join(alike)}")
+    return next(iter(alike), None)
+
+
+def words_of(line: str, comments: bool = False) -> list[str]:
     """Nothing if its quotes are not closed: the scheduler will say so."""
     try:
-        return shlex.split(line)
+        return shlex.split(line, comments)
     except ValueError:
         return []

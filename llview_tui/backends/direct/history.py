@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.direct.backend import DirectBackend
 from llview_tui.model.elements import Job
 from llview_tui.model.outcome import is_over
@@ -11,7 +11,7 @@ from llview_tui.model.outcome import is_over
 _FAR_FUTURE = 1 << 40
 
 
-class DirectHistory(Accounting):
+class DirectHistory(History):
     def __init__(self, backend: DirectBackend) -> None:
         self._backend = backend
         self._damaged: set[str] = set()

@@ -14,6 +14,7 @@ from llview_tui.backends.abilities.launch import (
     Submission,
     TooManyError,
 )
+from llview_tui.backends.common.launcher import the_only, usual_name
 from llview_tui.backends.direct import programs
 from llview_tui.backends.direct.backend import SHELL_SETTINGS, DirectBackend
 from llview_tui.backends.direct.log import LONGEST_LIMIT, MOST_TASKS, to_field
@@ -24,7 +25,7 @@ from llview_tui.backends.direct.output import (
     usual_pattern,
     with_home,
 )
-from llview_tui.backends.direct.request import DEFINITIONS, Capacity, Request, usual_name
+from llview_tui.backends.direct.request import DEFINITIONS, Capacity, Request
 from llview_tui.base.text import one_line
 from llview_tui.model.elements import SERIAL_BITS, Job
 from llview_tui.model.job_script import JobScript
@@ -169,9 +170,7 @@ class DirectLauncher(Launcher):
             and log.name == submission.name
             and to_field(log.files.folder) in folders
         ]
-        if len(alike) > 1:
-            raise InDoubtError(f"it may be any of the jobs {', '.join(alike)}")
-        return next(iter(alike), None)
+        return the_only(alike)
 
     async def shell(self, job: Job, node: str) -> Submission:
         shell = self._commands.host.env.get("SHELL") or "/bin/sh"

@@ -6,10 +6,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from llview_tui.backends.common.launcher import usual_name
 from llview_tui.backends.direct.log import MOST_TASKS
 from llview_tui.base.text import plural
 from llview_tui.model.attributes import AttributeDefinition, AttributeType
-from llview_tui.model.launch import ATTRIBUTES, LaunchConfig, Tasks
+from llview_tui.model.launch import BY_NAME, LaunchConfig, Tasks
 
 #: What an array takes unless it says how many tasks run at once. This may be a login node.
 _USUAL_ARRAY_CPUS = 8
@@ -29,12 +30,11 @@ def _yes_or_no(text: str) -> bool:
 
 
 _SWITCH = AttributeType("switch", "alpha", _yes_or_no, lambda on: "yes" if on else "no")
-_COMMON = {one.name: one for one in ATTRIBUTES}
 DEFINITIONS = (
-    _COMMON["name"],
-    replace(_COMMON["tasks"], description="How many MPI ranks"),
-    *(_COMMON[name] for name in ("cpus_per_task", "time_limit", "array", "stdout", "stderr")),
-    replace(_COMMON["options"], description="Further options of mpirun"),
+    BY_NAME["name"],
+    replace(BY_NAME["tasks"], description="How many MPI ranks"),
+    *(BY_NAME[name] for name in ("cpus_per_task", "time_limit", "array", "stdout", "stderr")),
+    replace(BY_NAME["options"], description="Further options of mpirun"),
     *(
         AttributeDefinition(*row, _SWITCH)
         for row in (
@@ -121,7 +121,3 @@ class Request:
         elif option := next(filter(_RANK_OPTIONS.fullmatch, self.options), None):
             problems["options"] = f"{option} sets how many ranks there are; give that as tasks"
         return problems
-
-
-def usual_name(config: LaunchConfig) -> str:
-    return config.name or config.script.rpartition("/")[2] or "job"

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.abilities.records import Extract, Present, Records, Runs
 from llview_tui.backends.common.answers import left_out
 from llview_tui.backends.lsf import account_log
@@ -17,7 +17,7 @@ _DAY = 86400
 _SEARCHED_SECONDS = 14 * _DAY
 
 
-class LsfHistory(Accounting):
+class LsfHistory(History):
     def __init__(self, backend: LsfBackend) -> None:
         self._user, self._log = backend.user, account_log.AccountLog(backend)
         self._available: bool | None = None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from llview_tui.backends.abilities.control import Control, Refusal
 from llview_tui.backends.pbs.backend import PbsBackend
 from llview_tui.backends.pbs.server import ENVIRONMENT, Server
+from llview_tui.backends.pbs.values import NO_ANSWER
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import decode, one_line
 from llview_tui.model.actions import Action, Reach, Request
@@ -30,7 +31,6 @@ _ABOUT_A_JOB = re.compile(r"q\w+: (.*) ([0-9]+)(?:\[([0-9,:-]*)\])?(?:\.[\w.-]+)
 _NEVER_REQUEUED = re.compile(
     "Unknown Job|has finished|invalid for|not rerunn?able|Unauthorized", re.IGNORECASE
 )
-_NO_ANSWER = re.compile("timed? ?out|End of File|Premature end|protocol error", re.IGNORECASE)
 
 
 class _Call(NamedTuple):
@@ -145,5 +145,5 @@ def _named(number: str, tasks: str | None, meant: Sequence[Address]) -> Iterator
 
 
 def _refusal(address: Address, words: str, unsure: bool = False) -> Refusal:
-    doubtful = unsure or bool(_NO_ANSWER.search(words))
+    doubtful = unsure or bool(NO_ANSWER.search(words))
     return Refusal(address, one_line(words), bool(_NEVER_REQUEUED.search(words)), doubtful)

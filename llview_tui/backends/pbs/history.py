@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.base import Listing
 from llview_tui.backends.pbs.backend import PbsBackend
 from llview_tui.model.elements import Job
@@ -11,7 +11,7 @@ from llview_tui.model.elements import Job
 _SKEW_SECONDS = 5
 
 
-class PbsHistory(Accounting):
+class PbsHistory(History):
     def __init__(self, backend: PbsBackend) -> None:
         self._backend = backend
         self._last: Listing[Job] | None = None

@@ -21,6 +21,7 @@ from llview_tui.backends.pbs.jobs import checked_id, job_name
 from llview_tui.backends.pbs.output import variable
 from llview_tui.backends.pbs.server import Server
 from llview_tui.backends.pbs.values import (
+    NO_ANSWER,
     Attributes,
     count,
     duration,
@@ -41,9 +42,6 @@ _USUAL_HISTORY_SECONDS = 14 * 86400
 #: The first release with max_run_subjobs.
 _THROTTLES_SINCE = 21
 _TOO_MANY = re.compile("Maximum number of jobs|would exceed (?!.*on resource).*limit")
-_NO_ANSWER = re.compile(
-    "timed? ?out|End of File|Premature end|protocol error|Connection reset", re.IGNORECASE
-)
 _KILLED = (124, 129, 130, 137, 143)
 _LIMITS = (
     ("time_limit", "walltime", duration),
@@ -163,7 +161,7 @@ class PbsLauncher(OptionLauncher):
             return Accepted(family, tuple(one_line(one) for one in lines if one != made[-1]))
         said = one_line(re.split("(?m)^usage:", output)[0] or output) or f"exit status {exit_code}"
         connected = "cannot connect" not in said.lower()
-        if exit_code in (0, *_KILLED) or made or (connected and _NO_ANSWER.search(said)):
+        if exit_code in (0, *_KILLED) or made or (connected and NO_ANSWER.search(said)):
             raise InDoubtError(said)
         if "illegal -N value" in said:
             said += " (the job's name)"

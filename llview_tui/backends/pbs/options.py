@@ -10,7 +10,7 @@ from llview_tui.backends.pbs import resources
 from llview_tui.backends.pbs.values import clock, count, duration, size
 from llview_tui.model.attributes import AttributeDefinition
 from llview_tui.model.idset import IdSet
-from llview_tui.model.launch import ATTRIBUTES
+from llview_tui.model.launch import ATTRIBUTES, BY_NAME
 
 #: Attributes' values, parsed.
 Request = Mapping[str, Any]
@@ -18,7 +18,7 @@ Request = Mapping[str, Any]
 #: Together these make a select statement, or Torque's nodes.
 SHAPE = ("nodes", "tasks", "cpus_per_task", "memory", "gpus")
 
-_WORD = next(one.type for one in ATTRIBUTES if one.name == "queue")
+_WORD = BY_NAME["queue"].type
 _COMMON = [one for one in ATTRIBUTES if one.name not in ("qos", "gpu_kind")]
 _OPENPBS = (
     ("select", "Select", "Instead of nodes, tasks and so on: such as 2:ncpus=8:mem=4gb"),

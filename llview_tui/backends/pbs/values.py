@@ -18,6 +18,10 @@ _DURATION = re.compile(r"(?:(?:(?:([0-9]{1,9}):)?([0-9]{1,9}):)?([0-9]{1,9}):)?(
 _CTIME = re.compile(r"\w{3} (\w{3}) +(\d\d?) (\d\d):(\d\d):(\d\d) ([12]\d{3})", re.ASCII)
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _WORD_BYTES = 8
+#: The request may have reached the server all the same.
+NO_ANSWER = re.compile(
+    "timed? ?out|End of File|Premature end|protocol error|Connection reset", re.IGNORECASE
+)
 
 
 class NativeId(NamedTuple):

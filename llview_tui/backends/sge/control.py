@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from llview_tui.backends.abilities.control import Control, Refusal
 from llview_tui.backends.sge.backend import ENVIRONMENT, SgeBackend
-from llview_tui.backends.sge.values import JOB_NUMBER, native_ids
+from llview_tui.backends.sge.values import JOB_NUMBER, NO_ANSWER, native_ids
 from llview_tui.base.text import decode, one_line
 from llview_tui.model.actions import Action, Request
 from llview_tui.model.address import Address, address_of, by_family, tasks_of, with_tasks
@@ -35,7 +35,6 @@ _JOB = re.compile(
     re.IGNORECASE,
 )
 _NEVER_REQUEUED = re.compile("not rerunable|not restartable|does not exist|invalid queue or job")
-NO_ANSWER = re.compile("failed receiving gdi|timeout|got read error")
 
 
 class SgeControl(Control):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.abilities.records import Extract, Present, Records, Runs
 from llview_tui.backends.common.answers import left_out
 from llview_tui.backends.sge import cell
@@ -19,7 +19,7 @@ _USUAL_DELAY_SECONDS = 300
 _MOST_IDS = 200
 
 
-class SgeHistory(Accounting):
+class SgeHistory(History):
     def __init__(self, backend: SgeBackend) -> None:
         self._backend, self._file, self._user = backend, backend.accounting, backend.user
         self._available = False

@@ -19,7 +19,6 @@ from llview_tui.backends.common.answers import parsed_text
 from llview_tui.backends.common.launcher import OptionLauncher, Submitted, words_of
 from llview_tui.backends.sge import gaps, options, qconf, script, values
 from llview_tui.backends.sge.backend import SgeBackend
-from llview_tui.backends.sge.control import NO_ANSWER
 from llview_tui.backends.sge.output import default_name, native_pattern
 from llview_tui.base.text import decode, one_line, plural
 from llview_tui.model.elements import JobFiles, Node, Queue
@@ -154,7 +153,7 @@ class SgeLauncher(OptionLauncher):
             others = (line for line in output.splitlines() if not _ID.match(line))
             return Accepted(ids[-1], tuple(filter(None, map(one_line, others))))
         words = one_line(output.replace("Exiting.", "")) or f"qsub exited with status {exit_code}"
-        if not 0 < exit_code < 128 or NO_ANSWER.search(output) or _UNREAD in output:
+        if not 0 < exit_code < 128 or values.NO_ANSWER.search(output) or _UNREAD in output:
             raise InDoubtError(words)
         raise (TooManyError if _TOO_MANY.search(output) else RefusedError)(words)
 
@@ -211,8 +210,7 @@ class SgeLauncher(OptionLauncher):
 
     def _given(self, config: LaunchConfig) -> dict[str, str]:
         """By each word of the directives and further options, the word after it."""
-        words = [*self.directives(config), *words_of(config.values.get("options", ""))]
-        return dict(pairwise([*words, ""]))
+        return dict(pairwise([*self.option_words(config), ""]))
 
     def _files(self, config: LaunchConfig) -> JobFiles:
         given, whole = self._given(config), {**self.declared(config), **config.values}

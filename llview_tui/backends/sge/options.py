@@ -11,24 +11,23 @@ from typing import Any
 from llview_tui.backends.sge import values
 from llview_tui.backends.sge.gaps import covering
 from llview_tui.model.attributes import AttributeDefinition
-from llview_tui.model.launch import ATTRIBUTES
+from llview_tui.model.launch import BY_NAME
 
-_USUAL = {one.name: one for one in ATTRIBUTES}
-_WORD = _USUAL["queue"].type
+_WORD = BY_NAME["queue"].type
 DEFINITIONS = {
     one.name: one
     for one in (
-        *(_USUAL[name] for name in ("name", "queue", "account")),
+        *(BY_NAME[name] for name in ("name", "queue", "account")),
         AttributeDefinition("project", "Project", "The project that it belongs to", _WORD),
-        *(_USUAL[name] for name in ("tasks", "cpus_per_task")),
+        *(BY_NAME[name] for name in ("tasks", "cpus_per_task")),
         AttributeDefinition(
             "parallel_environment", "Parallel env", "Blank takes one that fits", _WORD
         ),
-        replace(_USUAL["memory"], description="For each task, such as 500M or 4G"),
-        *(_USUAL[name] for name in ("gpus", "time_limit")),
-        replace(_USUAL["array"], description="Such as 1-100 or 1-99:2; 1-100%4 runs 4 at once"),
-        replace(_USUAL["dependency"], description="Jobs that must end first, such as 48,49"),
-        *(_USUAL[name] for name in ("options", "stdout", "stderr")),
+        replace(BY_NAME["memory"], description="For each task, such as 500M or 4G"),
+        *(BY_NAME[name] for name in ("gpus", "time_limit")),
+        replace(BY_NAME["array"], description="Such as 1-100 or 1-99:2; 1-100%4 runs 4 at once"),
+        replace(BY_NAME["dependency"], description="Jobs that must end first, such as 48,49"),
+        *(BY_NAME[name] for name in ("options", "stdout", "stderr")),
     )
 }
 _PLAIN = {"name": "-N", "queue": "-q", "account": "-A", "project": "-P"}

@@ -10,6 +10,8 @@ from llview_tui.model.status import JobStatus, Status
 JOB_NUMBER = re.compile("[1-9][0-9]{0,9}")
 #: The resources by which sites have jobs ask for memory, in the order in which we prefer them.
 MEMORY_RESOURCES = ("h_vmem", "m_mem_free", "h_rss", "mem_free", "virtual_free")
+#: The request may have reached the master all the same.
+NO_ANSWER = re.compile("failed receiving gdi|timeout|got read error")
 
 _SIZE = re.compile(r"([0-9]{1,20}(?:\.[0-9]*)?)([kmgtKMGT]?)")
 _DURATION = re.compile(r"(?:([0-9]{0,9}):([0-9]{0,9}):)?([0-9]{0,12})(?:\.[0-9]*)?")

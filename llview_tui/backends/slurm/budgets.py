@@ -74,9 +74,10 @@ class SlurmBudgets(Budgets):
             # A fair share that no limit's line carries gets a line of its own.
             above = {} if partition else holders.get((account, "", ""), {})
             if user and share is not None and not (_limits(fields) or _limits(above)):
-                counted = figures(fields.get("GrpTRESMins", "")).get("cpu")
-                used = _hours("cpu", counted.used or 0) if counted else 0
-                budgets.append(like._replace(name=name if partition else account, used=used))
+                with reading("scontrol"):
+                    used = _billed_hours(fields)
+                name = name if partition else account
+                budgets.append(like._replace(name=name, unit="billing hours", used=used))
         budgets += await or_else("The limits of your QoS are", self._of_qos(usual), [])
         return Statement(budgets, problems)
 
@@ -191,6 +192,14 @@ def _budgets(fields: Fields, like: Budget) -> dict[str, Budget]:
         )
         for resource, (limit, used) in _limits(fields).items()
     }
+
+
+def _billed_hours(fields: Fields) -> float:
+    """What the fair share rests on. The counts by resource stay 0 unless limits are enforced."""
+    seconds = fields.get("UsageRaw/Norm/Efctv", "").partition("/")[0]
+    if not re.fullmatch(r"[0-9]{1,20}\.[0-9]+", seconds):
+        raise ValueError(f"{seconds[:40]!r} is not a raw usage")
+    return float(seconds) / _HOUR
 
 
 def _factor(text: str) -> float:

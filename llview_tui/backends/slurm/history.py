@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.common.answers import parsed
 from llview_tui.backends.slurm import sacct, values
 from llview_tui.backends.slurm.accounts import UTC, keeps_accounts, stamp
@@ -13,7 +13,7 @@ from llview_tui.model.elements import Job
 _ENDINGS = "BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO"
 
 
-class SlurmHistory(Accounting):
+class SlurmHistory(History):
     def __init__(self, backend: SlurmBackend) -> None:
         self._backend = backend
 

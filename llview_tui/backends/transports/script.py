@@ -14,7 +14,7 @@ REMOTE_COMMAND = "/bin/sh -s"
 #: What `timeout` exits with after its TERM, and after its KILL.
 TIMED_OUT = (124, 137)
 
-_SHELL_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
+SHELL_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 # Fits one argument even where printf is not built in, after escapes have made it five times longer.
 _STDIN_PIECE = 24_000
 # A process left in the background may hold a session open long after its command has ended.
@@ -47,7 +47,7 @@ def launch(argv: list[str], env: Mapping[str, str | None]) -> str:
     """Shell code that becomes the program. Built-ins set the variables, so ps never shows them."""
     lines, unusual = [], []
     for name, value in env.items():
-        if _SHELL_NAME.fullmatch(name):
+        if SHELL_NAME.fullmatch(name):
             change = f"unset {name}" if value is None else f"export {name}={quote(value)}"
             # Without "command", a read-only variable such as bash's UID would end the shell.
             lines.append(f"command {change} 2>/dev/null")

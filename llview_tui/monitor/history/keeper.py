@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from llview_tui.backends import registry
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.source import Cluster, Source
 from llview_tui.base.database import Database
 from llview_tui.base.errors import LlviewError, SchedulerError, TransportError
@@ -20,7 +20,7 @@ from llview_tui.base.text import plural
 from llview_tui.model.elements import Job, JobDetail
 from llview_tui.model.outcome import as_vanished
 from llview_tui.monitor.history.schema import MIGRATIONS
-from llview_tui.monitor.history.store import Store
+from llview_tui.monitor.history.store import CUT_FROM_CODES, Store
 from llview_tui.monitor.ledger import successors
 
 T = TypeVar("T")
@@ -65,7 +65,7 @@ class Keeper:
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._accounting = cluster.use(Accounting)
+        self._accounting = cluster.use(History)
         self._user = cluster.backend.user
 
     async def with_store(self, work: Callable[[Store], T]) -> T:
@@ -234,7 +234,13 @@ def _merged(accounted: Job, known: Job | None) -> Job:
     # Some systems' accounts lack the limits that their queue showed.
     lacking = [one for one in ("memory_bytes", "time_limit_seconds") if not getattr(accounted, one)]
     accounted = replace(accounted, **{one: getattr(known, one) for one in lacking})
-    return _with_first_end(_with_request(accounted, known), known)
+    return _with_first_end(_with_request(_with_whole_code(accounted, known), known), known)
+
+
+def _with_whole_code(accounted: Job, known: Job) -> Job:
+    if (code := accounted.exit_code) is not None and known.exit_code == code + CUT_FROM_CODES:
+        return replace(accounted, exit_code=known.exit_code)
+    return accounted
 
 
 def _with_request(accounted: Job, known: Job) -> Job:

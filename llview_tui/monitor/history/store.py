@@ -26,6 +26,13 @@ _SAVE = (
     # Another instance may come with an older listing.
     + " WHERE excluded.accounted OR (NOT accounted AND excluded.seen >= seen)"
 )
+#: sacct takes this off high exit codes, so a shell's 139 for a segfault comes as 11.
+CUT_FROM_CODES = 128
+#: Where the accounting was heard before the queue.
+_RESTORE_CODE = (
+    "UPDATE jobs SET exit_code = ?3 "
+    f"WHERE cluster = ?1 AND run = ?2 AND exit_code = ?3 - {CUT_FROM_CODES}"
+)
 
 
 class Store:
@@ -53,9 +60,12 @@ class Store:
         if not self._run(known, route, name).fetchone():
             self._run("REPLACE INTO routes (cluster, route, name) VALUES (?, ?, ?)", route, name)
 
-    def save(self, jobs: Iterable[Job], seen: float) -> None:
+    def save(self, jobs: Sequence[Job], seen: float) -> None:
         rows = ((self._cluster, seen, *to_row(job)) for job in paced(jobs))
         self._connection.executemany(_SAVE, rows)
+        high = (job for job in paced(jobs, 1000) if (job.exit_code or 0) >= CUT_FROM_CODES)
+        codes = ((self._cluster, job.run, job.exit_code) for job in high)
+        self._connection.executemany(_RESTORE_CODE, codes)
 
     def forget(self, jobs: Iterable[Job]) -> None:
         self._connection.executemany(

@@ -15,7 +15,7 @@ from llview_tui.launch import pipeline
 from llview_tui.model.actions import Action, Request
 from llview_tui.model.address import Address, address_of, tasks_of
 from llview_tui.model.elements import Job
-from llview_tui.model.launch import ATTRIBUTES, LaunchConfig
+from llview_tui.model.launch import BY_NAME, LaunchConfig
 from llview_tui.model.offer import Offer
 from llview_tui.model.outcome import is_over
 from llview_tui.saleve.rounds import JOB_OUTPUT, Round, Spec
@@ -34,7 +34,6 @@ _MARGIN_SECONDS = 60
 _DOUBT_SECONDS = 30
 #: A job with the round's id but another name was renamed, unless it came much later or earlier.
 _SAME_JOB_SECONDS = 600
-_TIME_LIMIT = next(one.type for one in ATTRIBUTES if one.name == "time_limit")
 
 
 def pack_size(instances: int, packs: int, each: float | None, longest: float) -> int:
@@ -141,7 +140,7 @@ def _jobs_of(round: Round, jobs: Sequence[Job]) -> list[Job]:
 def _time_of_one(spec: Spec) -> float | None:
     """None also for no limit, and for a value that the launch will refuse."""
     try:
-        seconds: float = _TIME_LIMIT.parse(spec.values.get("time_limit", "0"))
+        seconds: float = BY_NAME["time_limit"].type.parse(spec.values.get("time_limit", "0"))
     except ValueError:
         return None
     return seconds if seconds < math.inf else None

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.direct.backend import DirectBackend
 from tests.support.replay import (
     Scripted,
@@ -21,7 +21,7 @@ def test_damaged_answers():
 
 async def test_the_history_names_a_job_whose_log_is_damaged():
     host = Scripted(lambda argv: ANSWER.replace(b"job 1000 1 ", b"job 1000 x "))
-    history = (await backend_on(DirectBackend, host)).use(Accounting)
+    history = (await backend_on(DirectBackend, host)).use(History)
     assert "7" not in {job.id for job in await history.ended(0, None)}
     assert [remark.partition(":")[0] for remark in history.remarks()] == ["Job 7 is left out"]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.abilities.launch import Launcher, TooManyError
 from llview_tui.backends.abilities.output import Outputs
 from llview_tui.backends.abilities.processes import Processes
@@ -90,7 +90,7 @@ async def test_usage_is_kept(host, folder):
     await eventually(has_worked, 60)
     await host.do("cancel", id)
     await host.until(id, "EXIT")
-    (past,) = await host.inner.use(Accounting).ended(time.time() - 600, None)
+    (past,) = await host.inner.use(History).ended(time.time() - 600, None)
     assert 0.9 < past.usage.cpu_seconds < 2 and 80e6 < past.usage.peak_memory_bytes < 120e6
 
 
@@ -289,7 +289,7 @@ async def test_a_poll_reads_few_of_a_thousand_finished_jobs(host):
         host.log(str(id)).write_text(host.log("1").read_text())
         (state / "ended" / f"{now}.{id}.{now}").touch()
     assert len((await host.backend.jobs()).items) == 20
-    assert len(await host.inner.use(Accounting).ended(now - 600, None)) == 1000
+    assert len(await host.inner.use(History).ended(now - 600, None)) == 1000
     assert [job.status for job in await host.rows("500")] == ["DONE"]
 
 

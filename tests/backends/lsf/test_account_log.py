@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.abilities.records import Records
 from llview_tui.backends.lsf import account_log
 from llview_tui.base.errors import NotOfferedError, SchedulerError
@@ -46,7 +46,7 @@ def test_a_line_whose_time_is_no_time_gives_no_job(time):
 )
 async def test_a_damaged_line_is_told_of_and_hides_no_other(cluster, site, bad):
     lsf.account_log(site).write_text(lines([2]) + bad + lines([6]) + lines([8])[:-2])
-    history = cluster.inner.use(Accounting)
+    history = cluster.inner.use(History)
     assert [job.id for job in await history.ended(ended(6), None)] == ["6"]
     assert history.remarks() == []
     assert [job.id for job in await history.ended(FIRST, None)] == ["2", "6"]
@@ -79,7 +79,7 @@ async def test_a_window_is_cut_out_of_long_logs_and_their_archives(cluster, site
     log.with_suffix(".acct.2").write_text(lines(range(1, 100)))
     log.with_suffix(".acct.1").write_text(lines(range(100, 10_000)))
     log.write_text(lines(range(10_000, 20_000)) + lines([20_000])[:90])
-    history, since, until = cluster.inner.use(Accounting), ended(9000), ended(11_000)
+    history, since, until = cluster.inner.use(History), ended(9000), ended(11_000)
     assert [int(job.id) for job in await history.ended(since, until)] == [*range(9000, 11_001, 2)]
     assert [job.id for job in await history.runs(["5", "19999", "20000"], 0)] == ["5", "19999"]
     extract = await cluster.inner.use(Records).ended(since, until, everyone=True)
@@ -97,7 +97,7 @@ async def test_a_project_in_capitals_is_not_taken_for_the_start_of_a_record(clus
 
 async def test_a_half_written_time_hides_no_record(cluster, site):
     lsf.account_log(site).write_text(lines([2, 4]) + '"JOB_FINISH" "10.1" 17')
-    assert [job.id for job in await cluster.inner.use(Accounting).ended(FIRST, None)] == ["2", "4"]
+    assert [job.id for job in await cluster.inner.use(History).ended(FIRST, None)] == ["2", "4"]
 
 
 async def test_archiving_in_the_middle_of_a_question_loses_no_record(cluster, site):
@@ -105,7 +105,7 @@ async def test_archiving_in_the_middle_of_a_question_loses_no_record(cluster, si
     archive = f"[ -e {log}.1 ] || {{ mv {log} {log}.1; : >{log}; }}"
     (site / "bin/wc").write_text(f'#!/bin/sh\n{archive}\nexec {shutil.which("wc")} "$@"\n')
     (site / "bin/wc").chmod(0o755)
-    history = cluster.inner.use(Accounting)
+    history = cluster.inner.use(History)
     with pytest.raises(SchedulerError, match="archived"):
         await history.ended(FIRST, None)
     assert [job.id for job in await history.ended(FIRST, None)] == ["2"]
@@ -126,6 +126,6 @@ def test_a_sync_counts_each_run_once(site):
 
 async def test_without_the_log_there_is_no_accounting(cluster, site):
     lsf.account_log(site).unlink()
-    assert not await cluster.inner.use(Accounting).available()
+    assert not await cluster.inner.use(History).available()
     with pytest.raises(NotOfferedError, match=r"lsb\.acct"):
         await cluster.inner.use(Records).present(False)

@@ -298,6 +298,12 @@ def test_refusals_name_only_what_was_refused():
     assert [(one.address, one.doubtful) for one in down] == [(one, False) for one in meant]
 
 
+@pytest.mark.parametrize("said", ["Connection reset by peer", "End of File"])
+def test_an_action_whose_answer_was_lost_is_in_doubt(said):
+    (refusal,) = parse_refusals(f"qdel: {said}", 1, [Address("48")])
+    assert refusal.doubtful
+
+
 @pytest.mark.parametrize(
     ("id", "torque", "attributes", "files"),
     [

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.abilities.records import Records
 from llview_tui.backends.sge import accounting_file, qstat, records
 from llview_tui.backends.sge.departures import Departures
@@ -94,7 +94,7 @@ async def test_a_damaged_line_is_told_of_in_the_windows_that_it_may_belong_to(co
         first, second, third = (record(n, NOON + 60 * n, backend.user) for n in (1, 2, 3))
         bad = second[:80] + "\n"
         (common / "accounting").write_text(f"# Version\n\n{first}{bad}{third}{first[:70]}")
-        history, sync = backend.use(Accounting), backend.use(Records)
+        history, sync = backend.use(History), backend.use(Records)
         assert (await history.ended(NOON + 200, None), history.remarks()) == ([], [])
         assert [job.id for job in await history.ended(NOON, None)] == ["1", "3"]
         assert "1 line of the accounting file cannot be read" in history.remarks()[0]

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from llview_tui.backends.abilities.budgets import Budgets
-from llview_tui.backends.abilities.history import Accounting
+from llview_tui.backends.abilities.history import History
 from llview_tui.backends.abilities.launch import Launcher
 from llview_tui.backends.abilities.reasons import Reasons
 from llview_tui.backends.abilities.records import Records
@@ -196,7 +196,7 @@ async def test_a_garbled_limit_is_not_taken_for_none():
     ("sound", "harmed", "ask"),
     [
         ("node[01-02]", "node[01-02", lambda backend: backend.jobs()),
-        ("node[01-02]", "node[02-01]", lambda backend: backend.use(Accounting).runs(["1"], 0)),
+        ("node[01-02]", "node[02-01]", lambda backend: backend.use(History).runs(["1"], 0)),
         ("1798206633", "9" * 18, lambda backend: backend.use(Records).present(True)),
         ("1798206633", "9" * 18, lambda backend: backend.use(Records).ended(0, NOW, True)),
         ("1798206633", "17982x", lambda backend: backend.use(Records).ended(0, NOW, True)),

@@ -26,7 +26,7 @@ def test_nodes_with_one_hostname_and_two_partitions_appear_once_by_node_name(slu
         slurm.run("scontrol", "delete", "PartitionName=both")
     assert (len(theirs), len({hostname for _, hostname in theirs})) == (10, 1)
     assert nodes.keys() == {name for name, _ in theirs}
-    assert nodes["node01"]["queue"] == job["queue"] == "batch,both"
+    assert (nodes["node01"]["queues"], job["queue"]) == (["batch", "both"], "batch,both")
     assert [queues["both"][key] for key in ("nodes", "cpus", "pending")] == [2, 32, 1]
     assert queues["both"]["time_limit_seconds"] is None
 

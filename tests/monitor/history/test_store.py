@@ -65,6 +65,16 @@ def test_neither_an_old_listing_nor_a_poorer_one_overwrites_what_is_known(tmp_pa
     assert on(tmp_path / "h", work) == [("DONE", None), ("DONE", Usage(7))]
 
 
+def test_the_queues_exit_code_mends_one_that_the_accounting_had_cut(tmp_path):
+    def work(store):
+        used = JobDetail(usage=Usage(7))
+        store.save([job(n, "EXIT", exit_code=11, detail=used) for n in (1, 2)], 10)
+        store.save([job(1, "EXIT", exit_code=139), job(2, "EXIT", exit_code=143)], 20)
+        return [(one.exit_code, one.usage) for one in everything(store)]
+
+    assert on(tmp_path / "h", work) == [(139, Usage(7)), (11, Usage(7))]
+
+
 def test_a_range_loses_the_tasks_that_left_it_whenever_they_end(tmp_path):
     def work(store):
         rows = [task(9, "1-12", "EXIT", ended=900), task(9, "5", "DONE", ended=200)]

@@ -18,7 +18,7 @@ from llview_tui.backends.abilities.launch import (
     Submission,
     TooManyError,
 )
-from llview_tui.backends.common.launcher import OptionLauncher, Submitted, words_of
+from llview_tui.backends.common.launcher import OptionLauncher, Submitted
 from llview_tui.backends.lsf import site, values
 from llview_tui.backends.lsf.backend import LsfBackend
 from llview_tui.backends.lsf.documents import getter
@@ -44,6 +44,7 @@ _IN_SHELL = {"%J": '"$LSB_JOBID"', "%I": '"${LSB_JOBINDEX:-0}"'}
 
 class LsfLauncher(OptionLauncher):
     prefix = "#BSUB"
+    trailing_comments = True
     task_variable = "LSB_JOBINDEX"
 
     def __init__(self, backend: LsfBackend) -> None:
@@ -75,12 +76,6 @@ class LsfLauncher(OptionLauncher):
 
     def read_options(self, words: Sequence[str]) -> dict[str, str]:
         return options.attributes(words, self._unit)
-
-    def directives(self, config: LaunchConfig) -> list[str]:
-        """LSF's scripts often have a comment after a directive."""
-        head = JobScript.parse(config.commands).head
-        lines = (line.removeprefix(self.prefix) for line in head if line.startswith(self.prefix))
-        return [word for line in lines for word in _uncommented(line)]
 
     def own_problems(self, config: LaunchConfig) -> dict[str, str]:
         declared = request.typed(self.declared(config))
@@ -135,8 +130,7 @@ class LsfLauncher(OptionLauncher):
         return f"unset {name}" if own is None else f"export {name}={shlex.quote(own)}"
 
     def _options(self, config: LaunchConfig) -> dict[str, str]:
-        words = [*self.directives(config), *words_of(config.values.get("options", ""))]
-        return dict(options.pairs(words))
+        return dict(options.pairs(self.option_words(config)))
 
     def _files(self, config: LaunchConfig) -> tuple[str, str]:
         """Those that we ask for. What the script's own directives name is left to LSF."""
@@ -179,13 +173,6 @@ class LsfLauncher(OptionLauncher):
         if time.time() - since > self._remembered and not any(one.time >= since for one in found):
             raise InDoubtError("LSF may have forgotten the job by now")
         return found
-
-
-def _uncommented(line: str) -> list[str]:
-    try:
-        return shlex.split(line, comments=True)
-    except ValueError:
-        return []
 
 
 def _in_shell(path: str) -> str:

@@ -13,7 +13,7 @@ from llview_tui.backends.slurm import options
 from llview_tui.backends.slurm.options import Option
 from llview_tui.base.text import visible
 from llview_tui.model.job_script import JobScript
-from llview_tui.model.launch import ATTRIBUTES, LaunchConfig, split_words, unexpanded
+from llview_tui.model.launch import BY_NAME, LaunchConfig, split_words, unexpanded
 
 _OPTION_OF = {
     **{"name": "job-name", "queue": "partition", "account": "account", "qos": "qos"},
@@ -22,7 +22,6 @@ _OPTION_OF = {
     **{"stdout": "output", "stderr": "error"},
 }
 _ATTRIBUTE_OF = {option: name for name, option in _OPTION_OF.items()}
-_TYPES = {one.name: one.type for one in ATTRIBUTES}
 #: Other ways to ask for the same thing. They give way to each other.
 _RIVALS = (
     {"mem", "mem-per-cpu", "mem-per-gpu"},
@@ -92,7 +91,7 @@ def values_of(given: Iterable[Option]) -> dict[str, str]:
 def _written(name: str, text: str) -> str | None:
     """A value as sbatch wants it; None if it cannot be read."""
     try:
-        value = _TYPES[name].parse(text)
+        value = BY_NAME[name].type.parse(text)
     except ValueError:
         return None
     if name == "memory":

@@ -12,7 +12,7 @@ from llview_tui.backends.common.answers import misfit, require_last_newline
 _ASSOCIATION = re.compile(r"ClusterName=\S* Account=(.*?) UserName=(\S*) Partition=(\S*) .*")
 _QOS = re.compile(r"QOS=\S.*")
 _FIGURE = re.compile(r"(N|[0-9]{1,20})(?:\(([0-9]{1,20})(?:\.[0-9]+)?\))?")
-_KEY = re.compile(r"(?:^| )([A-Za-z]+)=(\S*)")
+_KEY = re.compile(r"(?:^| )([A-Za-z/]+)=(\S*)")
 #: An account's or a user's entry in a QoS. A user is `1001`, and from 23.02 `ada(1001)`.
 _MEMBER = re.compile(r" (\S+)=\{([^{}]*)\}")
 
