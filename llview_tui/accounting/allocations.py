@@ -88,7 +88,8 @@ def _of_allocation(books: Books, allocation: Allocation, now: int) -> Balance:
     return Balance(
         *(allocation.name, unit.replace("_", " "), amount, used, history, runs_out),
         expires=period.stop if period.stop <= LATEST else None,
-        remark="Counts the finished jobs that are in this store.",
+        remark="It has not begun. " * (now < period.start)
+        + "Counts the finished jobs that are in this store.",
     )
 
 
@@ -153,6 +154,7 @@ def _remark(budget: Budget, can_tell: bool) -> str:
     if budget.half_life:
         parts[0] += f", which halves every {format_duration(budget.half_life)}"
     if budget.amount is not None:
-        parts += ["The limit is not enforced"] * (not budget.enforced)
+        if not budget.enforced:
+            parts.append("The limit is not enforced, so nothing is counted against it")
         parts += ["No date can be told without the recent rate"] * (not can_tell)
     return ". ".join(parts) + "."

@@ -81,7 +81,8 @@ class Inputs:
 
     def _named(self, path: Path) -> Iterable[_File]:
         if path == _STANDARD_INPUT:
-            if sys.stdin is None:
+            # The program puts an empty one in its place, which would pass for an empty log.
+            if sys.__stdin__ is None:
                 raise InputError("Cannot read standard input: it is closed")
             return [_File(path, None)]
         try:

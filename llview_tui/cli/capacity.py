@@ -11,7 +11,7 @@ from llview_tui.base.errors import SchedulerError
 from llview_tui.base.text import plural
 from llview_tui.cli import terminal
 from llview_tui.cli.help import Command
-from llview_tui.cli.listings import Found, list_jobs, listing_options, run_listing
+from llview_tui.cli.listings import Found, list_jobs, listing_options, run_listing, warn_if_lacking
 from llview_tui.model.capacity import capacities
 from llview_tui.model.capacity_fields import (
     ALL,
@@ -40,7 +40,7 @@ def free(**options: Any) -> None:
 
     async def find(backend: Backend) -> Found:
         nodes, queues = await backend.nodes(), await backend.queues()
-        _warn_if_lacking(backend, "nodes", "queues")
+        warn_if_lacking(backend, "nodes", "queues")
         rows = [
             QueueSupply(one.queue.name if one.queue else ALL, supply)
             for one in capacities(Snapshot(nodes=by_key(nodes.items), queues=by_key(queues.items)))
@@ -63,7 +63,7 @@ def gpus(**options: Any) -> None:
         except SchedulerError as error:
             terminal.warn([f"The kinds of GPU are not known: {error}"])
             nodes = []
-        _warn_if_lacking(backend, "jobs", "nodes")
+        warn_if_lacking(backend, "jobs", "nodes")
         holders = gpu_holders(Snapshot(jobs=by_key(jobs.items), nodes=by_key(nodes)))
         return Found(holder_fields(), holders, jobs.taken)
 
@@ -77,7 +77,7 @@ def timeline(**options: Any) -> None:
 
     async def find(backend: Backend) -> Found:
         jobs, calendar = await list_jobs(backend), await _calendar(backend)
-        _warn_if_lacking(backend, "jobs")
+        warn_if_lacking(backend, "jobs")
         now = jobs.taken
         ahead = forecast(by_key(jobs.items).values(), calendar.reservations, now)
         untold = f"No start is estimated for {plural(ahead.unestimated, 'waiting job')}."
@@ -97,7 +97,3 @@ async def _calendar(backend: Backend) -> Calendar:
         can_have = (await backend.machine()).system != DIRECT
         return Calendar(caveat="This source does not tell of reservations." * can_have)
     return await backend.use(Reservations).calendar()
-
-
-def _warn_if_lacking(backend: Backend, *topics: str) -> None:
-    terminal.warn(filter(None, map(backend.lacks, topics)))

@@ -16,7 +16,8 @@ from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import one_line
 from llview_tui.cli import terminal
 from llview_tui.cli.help import Command
-from llview_tui.cli.listings import checked_filter, format_option
+from llview_tui.cli.listings import checked_filter
+from llview_tui.cli.options import format_option
 from llview_tui.cli.sources import source_options
 from llview_tui.cli.targets import JobId, connections, sources_of, targets
 from llview_tui.launch.rerun import perform
@@ -74,9 +75,7 @@ def _command(action: Action) -> click.Command:
             raise click.UsageError("Give the ids of jobs, or else --filter.")
         if query is not None and not checked_filter(query, job_fields(0)):
             raise click.UsageError("The filter is empty. For all your jobs, write user:YOURNAME.")
-        ask = not (yes or dry_run or options["read_only"])
-        if ask and not (sys.stdin.isatty() and sys.stderr.isatty()):
-            raise click.UsageError("There is no terminal to ask. Add --yes, or --dry-run to look.")
+        ask = terminal.must_confirm(yes or dry_run or options["read_only"])
         request = Request(action, signal, Reach(reach), all_users)
         asyncio.run(_run(request, ids, query, options, form, dry_run, ask))
 

@@ -16,7 +16,8 @@ from llview_tui.base.errors import LlviewError, QueryError, SchedulerError
 from llview_tui.base.text import visible
 from llview_tui.cli import terminal
 from llview_tui.cli.help import Command
-from llview_tui.cli.sources import F, choose_sources, source_options
+from llview_tui.cli.options import F, format_option
+from llview_tui.cli.sources import choose_sources, source_options
 from llview_tui.model.elements import Job, Node
 from llview_tui.model.fields import (
     JOB_ID,
@@ -37,7 +38,7 @@ _JOB_COLUMNS = (
     *("time_limit", "nodes", "reason"),
 )
 _NODE_COLUMNS = (
-    *("name", "status", "state", "cpus", "cpus_used", "gpus", "gpus_used", "load", "queue"),
+    *("name", "status", "state", "cpus", "cpus_used", "gpus", "gpus_used", "load", "queues"),
     *("reason", "jobs"),
 )
 _QUEUE_COLUMNS = (
@@ -57,13 +58,6 @@ class Found:
     needs_all_jobs: bool = True
 
 
-def format_option(command: F) -> F:
-    formats = click.Choice(["table", "json", "csv"])
-    return click.option("--format", "form", type=formats, default="table", help="Default: table.")(
-        command
-    )
-
-
 def listing_options(example: str) -> Callable[[F], F]:
     """`example` is a filter in the command's own fields."""
     query = click.option(
@@ -81,7 +75,7 @@ def jobs(me: bool, finished: bool, **options: Any) -> None:
 
     async def find(backend: Backend) -> Found:
         listing = await list_jobs(backend, me)
-        _warn_if_lacking(backend, "jobs")
+        warn_if_lacking(backend, "jobs")
         query = Query(options["query"], job_fields(0))
         if query.asks_for("user") and not all(job.user for job in listing.items):
             terminal.warn(["The source leaves out user names, so the filter misses those jobs."])
@@ -101,7 +95,7 @@ def nodes(me: bool, **options: Any) -> None:
 
     async def find(backend: Backend) -> Found:
         all_jobs, all_nodes = await list_jobs(backend), await backend.nodes()
-        _warn_if_lacking(backend, "nodes")
+        warn_if_lacking(backend, "nodes")
         snapshot = _snapshot(all_jobs.items, all_nodes.items)
         listed = [
             node
@@ -121,7 +115,7 @@ def queues(me: bool, **options: Any) -> None:
 
     async def find(backend: Backend) -> Found:
         all_jobs, all_queues = await list_jobs(backend), await backend.queues()
-        _warn_if_lacking(backend, "queues")
+        warn_if_lacking(backend, "queues")
         snapshot = _snapshot(all_jobs.items, await _nodes_if_allowed(backend))
         own = [job for job in snapshot.jobs.values() if job.user == backend.user]
         used = {name for job in own if not job.finished for name in job.queues}
@@ -156,9 +150,9 @@ async def list_jobs(backend: Backend, mine: bool = False) -> Listing[Job]:
     return listing
 
 
-def _warn_if_lacking(backend: Backend, what: str) -> None:
+def warn_if_lacking(backend: Backend, *topics: str) -> None:
     """An empty table would pass for an empty cluster, when the wrong file was given."""
-    terminal.warn(filter(None, [backend.lacks(what)]))
+    terminal.warn(filter(None, map(backend.lacks, topics)))
 
 
 def _blanked(fields: Fields, *names: str) -> Fields:

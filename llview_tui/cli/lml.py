@@ -12,7 +12,7 @@ from llview_tui.base.text import plural, visible
 from llview_tui.cli import terminal
 from llview_tui.cli.export import export
 from llview_tui.cli.help import Group
-from llview_tui.cli.listings import format_option
+from llview_tui.cli.options import format_option
 
 if TYPE_CHECKING:
     from llview_tui.lml.document import Component, Document

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from llview_tui import __version__
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import visible
 from llview_tui.cli.lazy import LazyGroup, refuse_early_options
+from llview_tui.cli.options import FILE
 from llview_tui.cli.sources import source_options
 from llview_tui.cli.tui import run_interface
 
@@ -53,7 +55,7 @@ class _Commands(LazyGroup):
 @click.option("--theme", type=click.Choice(["dark", "light"]), help="The colours to start with.")
 @click.option(
     "--db",
-    type=click.Path(path_type=Path, readable=False),
+    type=FILE,
     metavar="FILE",
     help="Open on this accounting store.",
 )
@@ -79,6 +81,8 @@ def completion(shell: str) -> None:
 
 
 def main() -> None:
+    # It is None where it was closed, as some daemons and job starters leave it.
+    sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Someone's job name must not crash a terminal that lacks its letters.
         sys.stdout.reconfigure(errors="backslashreplace")

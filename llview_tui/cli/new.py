@@ -9,13 +9,14 @@ import click
 
 from llview_tui.base.text import visible
 from llview_tui.cli.help import Command
+from llview_tui.cli.options import FILE
 from llview_tui.launch.projects import COMPILERS, Kind, Language, Project, create
 
 _KINDS = {"plain": "", "mpi": " with MPI", "saleve": " with Saleve"}
 
 
 @click.command(cls=Command)
-@click.argument("name", type=click.Path(path_type=Path, readable=False))
+@click.argument("name", type=FILE)
 @click.option(
     "--lang",
     "language",

@@ -13,7 +13,7 @@ from llview_tui.base.errors import LlviewError
 from llview_tui.base.units import format_duration, format_size
 from llview_tui.cli import terminal
 from llview_tui.cli.help import Command
-from llview_tui.cli.listings import format_option
+from llview_tui.cli.options import format_option
 from llview_tui.cli.sources import source_options
 from llview_tui.cli.targets import JobId, targets
 from llview_tui.model import hostlist

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from llview_tui.base.errors import LlviewError
+from llview_tui.cli.options import FILE
 from llview_tui.web import tls
 
 if TYPE_CHECKING:
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from llview_tui.web.gate import Gate
 
 Command = Callable[..., None]
-
-_FILE = click.Path(path_type=Path, readable=False)
 
 
 class Listening(NamedTuple):
@@ -54,10 +53,10 @@ def listening_options(usual_port: int) -> Callable[[Command], Command]:
             help=f"Default: {usual_port}. 0 picks a free one.",
         )
         @click.option(
-            "--cert", type=_FILE, metavar="FILE", help="For TLS: the certificate chain, in PEM."
+            "--cert", type=FILE, metavar="FILE", help="For TLS: the certificate chain, in PEM."
         )
         @click.option(
-            "--key", type=_FILE, metavar="FILE", help="Its key, unless that file holds it."
+            "--key", type=FILE, metavar="FILE", help="Its key, unless that file holds it."
         )
         @functools.wraps(command)
         def with_listening(*arguments: Any, **options: Any) -> None:

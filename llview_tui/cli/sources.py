@@ -1,10 +1,10 @@
 """The SOURCE options that every command shares."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -15,11 +15,9 @@ from llview_tui.base.config import ConfigFile, Settings, read_user_config
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.units import parse_period
 from llview_tui.cli.help import SourceOption
-
-F = TypeVar("F", bound=Callable[..., Any])
+from llview_tui.cli.options import FILE, F, with_options
 
 _option = partial(click.option, cls=SourceOption)
-_FILE = click.Path(path_type=Path, readable=False)
 
 
 def _complete_cluster(context: click.Context, option: click.Parameter, start: str) -> list[str]:
@@ -42,7 +40,7 @@ _OPTIONS = (
     _option(
         "--ssh", multiple=True, metavar="[USER@]HOST", help="Reach this host's cluster. Repeatable."
     ),
-    _option("--ssh-config", type=_FILE, metavar="FILE", help="Instead of ~/.ssh/config."),
+    _option("--ssh-config", type=FILE, metavar="FILE", help="Instead of ~/.ssh/config."),
     _option(
         "--ssh-client",
         type=click.Choice(["auto", "asyncssh", "system"]),
@@ -58,7 +56,7 @@ _OPTIONS = (
         "--input",
         "inputs",
         multiple=True,
-        type=_FILE,
+        type=FILE,
         metavar="FILE",
         help="Read the saved output of the scheduler's commands. Repeatable.",
     ),
@@ -102,9 +100,17 @@ _OPTIONS = (
 
 
 def source_options(command: F) -> F:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(command, *_OPTIONS)
+
+
+def names_the_demo(options: Mapping[str, Any]) -> bool:
+    """Giving its size is enough."""
+    return options["demo"] or (options["demo_nodes"], options["demo_jobs"]) != (None, None)
+
+
+def names_a_source(options: Mapping[str, Any]) -> bool:
+    real = ("ssh", "clusters", "backend", "inputs", "lml")
+    return names_the_demo(options) or any(options[name] for name in real)
 
 
 def choose_sources(

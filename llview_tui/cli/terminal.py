@@ -16,9 +16,20 @@ def warn(warnings: Iterable[str]) -> None:
         click.echo(f"Warning: {visible(warning)}", err=True)
 
 
+def _can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def must_confirm(waived: bool) -> bool:
+    """Whether to ask before a change. Where nobody could answer, the call is refused at once."""
+    if not (waived or _can_ask()):
+        raise click.UsageError("There is no terminal to ask. Add --yes, or --dry-run to look.")
+    return not waived
+
+
 async def ask(question: Question) -> str | None:
     """Blocks the event loop, which keeps several logins' questions apart."""
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+    if not _can_ask():
         return None
     for line in filter(None, (question.title, *question.details.splitlines())):
         click.echo(visible(line), err=True)

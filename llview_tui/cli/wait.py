@@ -9,7 +9,8 @@ import click
 
 from llview_tui.cli import terminal
 from llview_tui.cli.help import Command
-from llview_tui.cli.listings import Found, format_option, print_found
+from llview_tui.cli.listings import Found, print_found
+from llview_tui.cli.options import format_option
 from llview_tui.cli.sources import source_options
 from llview_tui.cli.targets import JobId, Target, targets
 from llview_tui.model.address import Address, address_of, tasks_of

@@ -10,7 +10,7 @@ import click
 from llview_tui.base import output, units
 from llview_tui.base.text import visible
 from llview_tui.cli.help import Command
-from llview_tui.cli.listings import format_option
+from llview_tui.cli.options import format_option
 from llview_tui.cli.sources import source_options
 from llview_tui.cli.targets import JobId, Target, targets
 from llview_tui.model.address import Address, address_of

@@ -85,8 +85,10 @@ class Fields:
 
 
 _ALIASES = {
-    "partition": ("queue", "name"),
+    "partition": ("queue", "queues", "name"),
+    "queue": ("queues",),
     "queues": ("queue",),
+    "user": ("users",),
     "node": ("nodes", "name"),
     "job": ("id", "jobs"),
     "cpu": ("cpus",),
@@ -181,10 +183,10 @@ def node_fields(snapshot: Snapshot) -> Fields:
         _field("memory", "Memory", BYTES, "Memory"),
         _field("memory_used", "Memory used", BYTES, "Memory that is allocated"),
         _field("load", "Load", REAL, "The load average"),
-        _field("queue", "Queues", QUEUE_NAMES, "The queues that it serves", _queues),
+        _field("queues", "Queues", WORDS, "The queues that it serves", _queues),
         _field("features", "Features", WORDS, "Features that jobs can ask for"),
         _field("jobs", "Jobs", WORDS, "The ids of the jobs on it", job_ids),
-        _field("user", "Users", WORDS, "The users of the jobs on it", users),
+        _field("users", "Users", WORDS, "The users of the jobs on it", users),
     ]
     return Fields(fields, text)
 

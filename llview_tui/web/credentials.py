@@ -44,6 +44,11 @@ def without_asking(host: str, variables: str) -> Credentials | None:
     return saved if saved and name in ("", saved.name) else None
 
 
+def drop_password(variables: str) -> None:
+    """From the environment, because a job inherits that and the scheduler stores it."""
+    os.environ.pop(f"{variables}_PASSWORD", None)
+
+
 def _saved(host: str) -> Credentials | None:
     """A `default` entry is not used: it was not written with this server in mind."""
     try:

@@ -49,6 +49,7 @@ async def test_the_day_on_which_it_ran_out(tmp_path):
 async def test_nothing_used(tmp_path, dates):
     found = await allocation(tmp_path, f"amount = 5\n{dates}", [])
     assert (found.used, found.runs_out) == (0, None)
+    assert ("not begun" in found.remark) == ("from" in dates)
 
 
 def budget(used, a_day, **rest):

@@ -19,6 +19,9 @@ SAVED = Path(__file__).parents[1] / "fixtures" / "slurm" / "22.05"
         (["jobs", "--backend", "Torque"], "The backend pbs covers it"),
         (["jobs", "--backend", "cron"], "Choose from: slurm"),
         (["jobs", "--demo", "--input", "file"], "--demo goes with no other source"),
+        (["saleve", "retry", "1", "--demo", "--set", "memory"], "is not NAME=VALUE"),
+        (["saleve", "ps", "1", "0", "--filter", "status:failed"], "Leave out INSTANCE"),
+        (["saleve", "ps", "--local", "--demo-jobs", "0"], "--local goes with no other source"),
         (["--demo", "jobs"], "Options go after the command"),
         (["--demo"], "needs a terminal"),
     ],
@@ -26,6 +29,23 @@ SAVED = Path(__file__).parents[1] / "fixtures" / "slurm" / "22.05"
 def test_a_wrong_call_exits_2(arguments, said):
     done = llview(*arguments)
     assert (done.returncode, done.stdout) == (2, "")
+    assert said in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        ("--demo", "needs a terminal"),
+        ("cancel 48001 --demo", "no terminal to ask"),
+        ("saleve kill 1 --demo", "no terminal to ask"),
+        ("saleve sweep --local --csv - -- true", "Standard input"),
+        ("acct load -", "it is closed"),
+        ("saleve add-user ada", "password is empty"),
+    ],
+)
+def test_a_closed_standard_input_gives_no_traceback(call, said):
+    done = llview(*call.split(), preexec_fn=lambda: os.close(0))
+    assert done.returncode
     assert said in done.stderr
 
 

@@ -82,6 +82,15 @@ def test_nodes_are_filtered_by_the_same_language():
     assert Query("gpus>0", fields).select(nodes) == nodes[1:]
 
 
+@pytest.mark.parametrize("text", ["queues:gpu", "queue:gpu", "partition:gpu", "users:bob"])
+def test_a_nodes_queues_and_users_are_lists_of_which_one_must_match(text):
+    nodes = [node("n04", queues=("batch", "gpu")), node("n99", queues=("batch",))]
+    fields = node_fields(snapshot(JOBS, nodes))
+    assert Query(text, fields).select(nodes) == nodes[:1]
+    printed = {one.json_key: one.json_value(nodes[0]) for one in fields}
+    assert (printed["queues"], printed["users"][-1]) == (["batch", "gpu"], "bob")
+
+
 pieces = [field.name for field in job_fields(0)] + list(':<>=!-,"*[]_ 019hG') + ["today", "²"]
 
 

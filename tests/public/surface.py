@@ -3,7 +3,9 @@
 `python -m tests.public.surface` adds what is new to promised.txt. No line may ever leave it.
 """
 
+import dataclasses
 import inspect
+import io
 import re
 from pathlib import Path
 from unittest import mock
@@ -12,22 +14,40 @@ import click
 from aiohttp import web
 
 from llview_tui import api, saleve
+from llview_tui.accounting.options import Options
+from llview_tui.accounting.parsers import Log, Parser
+from llview_tui.accounting.policies import Context, Policy
+from llview_tui.accounting.properties import Catalog
+from llview_tui.accounting.records import Record
 from llview_tui.accounting.server import routes as acct_routes
+from llview_tui.accounting.store.batch import Batch
 from llview_tui.base.config import SCHEMA
 from llview_tui.cli.main import cli
 from llview_tui.debugger.sheet import Sheet
-from llview_tui.model.outcome import history_fields
+from llview_tui.model.values import Value, Values
 from llview_tui.saleve.server import routes as saleve_routes
 from llview_tui.saleve.server import settings
 from llview_tui.widgets.embed import JobTableWidget, NodeMapWidget
-from tests.support.command import rows
+from tests.public import accounting
+from tests.public.json_keys import json_keys
+from tests.public.variables import variables
 from tests.support.needs import ROOT
 
 PROMISED = Path(__file__).with_name("promised.txt")
-#: Those whose JSON the demo can show.
-LISTINGS = {
-    **dict.fromkeys(("jobs", "nodes", "queues", "free", "gpus", "timeline", "saleve ps"), ()),
-    "cancel": ("--filter", "status:pending", "--dry-run"),
+#: By the names that the manual gives them.
+CLASSES = {
+    **{name: getattr(api, name) for name in ("Cluster", "DebugSession", "Snapshot", "Job")},
+    **{one.__name__: one for one in (Value, Values, Sheet, JobTableWidget, NodeMapWidget)},
+    "Span": saleve.Span,
+}
+#: What a plug-in for accounting defines or calls.
+PLUGGED = {
+    Parser: ("recognises", "parse"),
+    Log: ("each", "lines", "reject", "skip"),
+    Options: ("finish",),
+    Policy: ("__init__", "prepare"),
+    Catalog: ("parse",),
+    Batch: ("charge",),
 }
 
 
@@ -44,13 +64,6 @@ def commands(command=cli, name="llview-tui"):
     yield from (f"command {name} {word}" for word in words)
     for inner in command.list_commands(None) if isinstance(command, click.Group) else ():
         yield from commands(command.get_command(None, inner), f"{name} {inner}")
-
-
-def json_keys():
-    for command, options in LISTINGS.items():
-        first = rows(*command.split(), *options, "--demo")[0]
-        yield from (f"json {command} {key}" for key in first)
-    yield from (f"json history {field.json_key}" for field in history_fields(0))
 
 
 def settings_in(table, name):
@@ -79,22 +92,44 @@ def parameters(name, function):
             yield f"python {name}({place}{one.name}{default})"
 
 
-def python():
-    """A method is public if the manual names it. test_api.py holds the attributes."""
+def methods_named(name):
+    """Those in the table that the class heads, or else in the row that gives it."""
     manual = "".join((ROOT / "docs" / page).read_text() for page in ("api.md", "saleve/python.md"))
-    named = set(re.findall(r"`(?:await )?(\w+)\(", manual))
+    table = re.search(rf"(?m)^\| `{name}` \| \|\n(?:\|.*\n)+", manual)
+    found = table or re.search(rf"(?m)^\| `{name}` \|.*|Gets a `{name}`.*", manual)
+    return set(re.findall(r"`(?:await )?(\w+)\(", found[0]))
+
+
+def python():
+    """A method is public if the manual names it for its class. test_api.py holds the attributes."""
     yield from (f"python api.{name}" for name in api.__all__)
+    yield from (f"python saleve.{name}" for name in saleve.__all__)
+    yield from (f"python Result.{one.name}" for one in dataclasses.fields(saleve.Result))
     yield from parameters("api.connect", api.connect)
     yield from parameters("saleve.run", saleve.run)
-    for kind in (api.Cluster, api.DebugSession, Sheet, saleve.Span, JobTableWidget, NodeMapWidget):
-        for name in named.intersection(vars(kind)):
-            if callable(method := getattr(kind, name)):
-                yield from parameters(f"{kind.__name__}.{name}", method)
+    for name, kind in CLASSES.items():
+        for method in methods_named(name):
+            yield from parameters(f"{name}.{method}", getattr(kind, method))
+
+
+def plug_in_classes():
+    for kind, methods in PLUGGED.items():
+        for method in methods:
+            yield from parameters(f"{kind.__name__}.{method}", getattr(kind, method))
+    log = Log("", io.BytesIO().read)
+    yield from (f"python Log.{name}" for name in {"options", "zone", "unfinished"} & {*vars(log)})
+    yield from (f"python Parser.{name}" for name in Parser.__annotations__)
+    yield from (f"python Context.{name}" for name in Context._fields)
+    # Only the id is given by position, so that a field can be added among its like.
+    yield from (f"python Record.{name}" for name in Record._fields)
 
 
 def current():
-    tables = (*settings_in(SCHEMA, "config.toml "), *settings_in(settings.SCHEMA, "server.toml "))
-    return {*commands(), *json_keys(), *tables, *served(), *python()}
+    return {
+        *(*commands(), *json_keys(), *served(), *variables(), *python()),
+        *(*settings_in(SCHEMA, "config.toml "), *settings_in(settings.SCHEMA, "server.toml ")),
+        *(*accounting.settings(), *accounting.plug_ins(), *plug_in_classes()),
+    }
 
 
 def promised():

@@ -7,7 +7,7 @@ import click
 from llview_tui.accounting.books import Location
 from llview_tui.cli.acct.options import store_options
 from llview_tui.cli.lazy import LazyGroup, refuse_early_options
-from llview_tui.cli.listings import format_option
+from llview_tui.cli.options import format_option
 from llview_tui.cli.sources import source_options
 
 

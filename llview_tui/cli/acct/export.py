@@ -15,8 +15,9 @@ from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import plural
 from llview_tui.cli import terminal
 from llview_tui.cli.acct.destination import destination
-from llview_tui.cli.acct.options import FILE, selection_options, store_options
+from llview_tui.cli.acct.options import selection_options, store_options
 from llview_tui.cli.help import Command
+from llview_tui.cli.options import FILE
 from llview_tui.cli.progress import Progress
 
 

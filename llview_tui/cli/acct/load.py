@@ -18,8 +18,9 @@ from llview_tui.base import output
 from llview_tui.base.errors import InputError, LlviewError
 from llview_tui.base.text import plural, visible
 from llview_tui.cli import terminal
-from llview_tui.cli.acct.options import FILE, store_options, tally_format
+from llview_tui.cli.acct.options import store_options, tally_format
 from llview_tui.cli.help import Command
+from llview_tui.cli.options import FILE
 from llview_tui.cli.progress import Progress
 
 _MOST_BAD_LINES = 20

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TextIO
 from zoneinfo import ZoneInfo
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 
 from llview_tui.accounting import periods
 from llview_tui.accounting.balances import Balance
@@ -106,7 +106,11 @@ class _Page:
         timed = timed if total["gpu_seconds"] else {"core_seconds": "Core hours"}
 
         def cells(name: str, row: dict[str, Any]) -> list[str]:
-            return [_short(name), f"{row['jobs']:,}", *(hours(row[key] or 0) for key in timed)]
+            return [
+                output.cut(name, _LONGEST_NAME),
+                f"{row['jobs']:,}",
+                *(hours(row[key] or 0) for key in timed),
+            ]
 
         rows = []
         for row in usage:
@@ -127,14 +131,14 @@ class _Page:
             left = amount - one.used
             figures = [number(float(left)), number(float(amount)), one.unit]
             bar = self._bar(max(left, 0) / amount if amount else 0)
-            rows.append([_short(one.name), bar, *figures, self._outlook(one)])
+            rows.append([output.cut(one.name, _LONGEST_NAME), bar, *figures, self._outlook(one)])
             for sentence in filter(None, one.remark.removesuffix(".").split(". ")):
                 remarks.setdefault(sentence, {})[one.name] = None
         titles = [title, "Left", "", "of", "", "Runs out"]
         # Where room is short, the names give way.
         _, *columns = zip(titles, *rows, strict=True)
         rest = sum(max(map(cell_len, cells)) + 2 for cells in columns)
-        rows = [[_short(name, max(_WIDTH - rest, len(title))), *cells] for name, *cells in rows]
+        rows = [[output.cut(name, max(_WIDTH - rest, len(title))), *cells] for name, *cells in rows]
         self._out.write("\n")
         output.write_table(titles, rows, {2, 3}, self._out)
         for remark, names in remarks.items():
@@ -165,8 +169,3 @@ class _Page:
             visible(text), _WIDTH, initial_indent=indent, subsequent_indent=indent
         )
         self._out.writelines(f"{line}\n" for line in lines)
-
-
-def _short(name: str, width: int = _LONGEST_NAME) -> str:
-    text = visible(name)
-    return text if cell_len(text) <= width else set_cell_size(text, width - 3) + "..."

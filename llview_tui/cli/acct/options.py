@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import click
@@ -11,10 +11,7 @@ import click
 from llview_tui.accounting.books import Location
 from llview_tui.accounting.periods import zone_named
 from llview_tui.base.errors import LlviewError
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-FILE = click.Path(path_type=Path, readable=False)
+from llview_tui.cli.options import FILE, F
 
 #: For the commands that tell how many records they took. They get it as `form`.
 tally_format = click.option(

@@ -13,9 +13,10 @@ from llview_tui.accounting.reports.document import Report
 from llview_tui.base import output
 from llview_tui.cli import terminal
 from llview_tui.cli.acct.destination import destination
-from llview_tui.cli.acct.options import FILE, selection_options, store_options
+from llview_tui.cli.acct.options import selection_options, store_options
 from llview_tui.cli.acct.remote import remote_options, remote_report
 from llview_tui.cli.help import Command
+from llview_tui.cli.options import FILE
 
 _OFFICE = (".xlsx", ".xls", ".ods", ".docx", ".doc", ".odt")
 

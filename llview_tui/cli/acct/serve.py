@@ -10,9 +10,10 @@ from llview_tui.accounting.server.protocol import Right
 from llview_tui.base.errors import LlviewError
 from llview_tui.base.paths import make_private_folder
 from llview_tui.cli import serving, terminal
-from llview_tui.cli.acct.options import FILE, store_options
+from llview_tui.cli.acct.options import store_options
 from llview_tui.cli.acct.upload import upload
 from llview_tui.cli.help import Command
+from llview_tui.cli.options import FILE
 from llview_tui.web import credentials
 from llview_tui.web.passwords import Hash
 from llview_tui.web.users import User, UsersFile, check_name
@@ -34,11 +35,11 @@ def _users_file(location: Location, path: Path | None) -> UsersFile:
     "--templates", "folders", type=FILE, multiple=True, metavar="DIR", help="Offer those there too."
 )
 @click.option(
-    "--time-limit",
+    "--query-timeout",
     type=click.IntRange(1, 3600),
     default=60,
     metavar="SECONDS",
-    help="Of a query. Default: 60.",
+    help="How long a query may take. Default: 60.",
 )
 @_users_option
 @store_options
@@ -46,7 +47,7 @@ def serve(
     location: Location,
     listening: serving.Listening,
     folders: tuple[Path, ...],
-    time_limit: int,
+    query_timeout: int,
     users: Path | None,
 ) -> None:
     """Take uploads, answer queries, and show reports on a web page."""
@@ -57,7 +58,7 @@ def serve(
     from llview_tui.web.login import Login
 
     context = listening.tls_context()
-    site, file = Site(location, folders, time_limit), _users_file(location, users)
+    site, file = Site(location, folders, query_timeout), _users_file(location, users)
     with listening.listen(context) as listener:
         if not (listed := file.read()):
             raise LlviewError(f"{file.path} has no users", "Add one with `acct add-user NAME`.")

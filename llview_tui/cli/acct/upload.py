@@ -24,9 +24,10 @@ from llview_tui.accounting.store.listing import Selection
 from llview_tui.base import output
 from llview_tui.base.errors import InputError, LlviewError
 from llview_tui.base.text import plural
-from llview_tui.cli.acct.options import FILE, selection_options, store_options, tally_format
+from llview_tui.cli.acct.options import selection_options, store_options, tally_format
 from llview_tui.cli.acct.remote import remote_options
 from llview_tui.cli.help import Command
+from llview_tui.cli.options import FILE
 from llview_tui.cli.progress import Progress
 
 if TYPE_CHECKING:

@@ -2,21 +2,22 @@
 
 import contextlib
 import re
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from llview_tui.backends.source import DIRECT, Cluster, Source
+from llview_tui.base.config import combine
 from llview_tui.base.errors import NoSuchJobError
 from llview_tui.cli import terminal
+from llview_tui.cli.options import F, with_options
+from llview_tui.cli.sources import names_the_demo
 from llview_tui.cli.targets import JobId, connections, sources_of, targets
 from llview_tui.debugger.targets import JobRanks, Pids, the_one_running
 from llview_tui.model.address import Address
 from llview_tui.model.idset import IdSet
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _WITH_STEP = re.compile(r"([0-9]+(?:[_+][0-9]+)?)\.([0-9]+|batch|extern)")
 
@@ -43,9 +44,7 @@ _OPTIONS = (
 
 
 def target_options(command: F) -> F:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(command, *_OPTIONS)
 
 
 def check_target(
@@ -59,15 +58,21 @@ def check_target(
 
 def host_source(options: dict[str, Any]) -> Source:
     """For work on one host, whatever batch system it has or lacks."""
-    if any(options[name] for name in ("inputs", "lml", "demo", "demo_nodes", "demo_jobs")):
+    if options["inputs"] or options["lml"] or names_the_demo(options):
         raise click.UsageError("The debugger needs a real host, not a file or the demo.")
     source, *others = sources_of(options)
     if others:
         raise click.UsageError("This command works on one host at a time.")
     if not (options["ssh"] or options["clusters"]):
         # A process id or a path is this host's, even where the default cluster is far away.
-        source = Source(settings=source.settings)
+        source = _without_profile(source) if source.ssh else Source(settings=source.settings)
     return replace(source, backend=DIRECT, lml=None)
+
+
+def _without_profile(remote: Source) -> Source:
+    """Its paths are another host's, but whoever made it read-only counts on that."""
+    here, read_only = remote.this_host(), combine(*remote.settings).limits.read_only
+    return replace(here, settings=(*here.settings, {"limits": {"read_only": read_only}}))
 
 
 @contextlib.asynccontextmanager

@@ -27,6 +27,7 @@ from llview_tui.debugger.opening import session_on
 from llview_tui.debugger.targets import JobRanks, Pids, Program, Target, the_one_running
 from llview_tui.model.address import Address
 from llview_tui.model.idset import IdSet
+from llview_tui.screens.loading import import_textual
 
 _PROGRAM = "llview_tui.program"
 _MOST_SCRIPT_BYTES = 1 << 20
@@ -51,7 +52,8 @@ class _WithProgram(Command):
         takes_value = {name for one in self.params if _takes_value(one) for name in one.opts}
         for at, (before, word) in enumerate(pairwise(["", *args])):
             if not word.startswith("-") and before not in takes_value:
-                starts = "-n" in args[:at] and not re.match(r"([^:]+:)?[0-9]", word)
+                counted = any(one.partition("=")[0] in ("-n", "--tasks") for one in args[:at])
+                starts = counted and not re.match(r"([^:]+:)?[0-9]", word)
                 if "/" in word or starts:
                     mended = shlex.join([*args[:at], "--", *args[at:]])
                     raise click.UsageError(f"A program goes after --: debug {visible(mended)}", ctx)
@@ -63,7 +65,9 @@ class _WithProgram(Command):
 
 @click.command(cls=_WithProgram)
 @target_options
-@click.option("-n", "count", type=click.IntRange(1), metavar="RANKS", help="Start so many ranks.")
+@click.option(
+    "--tasks", "-n", "count", type=click.IntRange(1), metavar="RANKS", help="Start so many ranks."
+)
 @click.option("--launcher", type=shlex.split, metavar="COMMAND", help="Instead of mpirun.")
 @click.option("--folder", metavar="PATH", help="Where to start the program.")
 @click.option(
@@ -129,6 +133,7 @@ def debug(
         return
     if not sys.stdout.isatty():
         raise click.UsageError("The debugger's screen needs a terminal. In a script, use -x.")
+    import_textual()
     from llview_tui.screens.debug.app import run_debugger
 
     async def find(connection: Connection) -> Target:

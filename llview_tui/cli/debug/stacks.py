@@ -12,7 +12,7 @@ from llview_tui.cli import terminal
 from llview_tui.cli.debug import printing
 from llview_tui.cli.debug.options import check_target, running, target_options
 from llview_tui.cli.help import Command
-from llview_tui.cli.listings import format_option
+from llview_tui.cli.options import format_option
 from llview_tui.cli.sources import source_options
 from llview_tui.debugger.opening import take_stacks
 from llview_tui.model.address import Address

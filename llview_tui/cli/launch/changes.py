@@ -1,13 +1,13 @@
 """The options by which `submit` and `resubmit` change a configuration."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import click
 
-from llview_tui.base.text import one_line
-from llview_tui.cli.sources import F, source_options
+from llview_tui.cli.options import F, attribute_options, repeated, with_options
+from llview_tui.cli.sources import source_options
 from llview_tui.launch import store
 from llview_tui.model.launch import LaunchConfig
 
@@ -26,31 +26,15 @@ _FLAGS = {
 }
 
 
-def _pairs(context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
-    if wrong := [one for one in given if "=" not in one[1:]]:
-        raise click.BadParameter(f"{one_line(wrong[0], 60)!r} is not NAME=VALUE")
-    return {name: value for name, _, value in (one.partition("=") for one in given)}
-
-
-def _repeated(flag: str, name: str, metavar: str, words: str) -> Callable[[F], F]:
-    callback = _pairs if "=" in metavar else None
-    return click.option(
-        flag, name, multiple=True, metavar=metavar, callback=callback, help=f"{words} Repeatable."
-    )
-
-
-_CHANGES: tuple[Callable[[Any], Any], ...] = (
-    *(
-        click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=words)
-        for name, (metavar, words) in _FLAGS.items()
-    ),
-    _repeated("--set", "values", "NAME=VALUE", "Any that `configs --attributes` lists."),
-    _repeated("--module", "modules", "NAME", "Load this module."),
-    _repeated("--env", "environment", "NAME=VALUE", "Set this variable."),
+_CHANGES = (
+    *attribute_options(_FLAGS),
+    repeated("--set", "values", "NAME=VALUE", "Any that `configs --attributes` lists."),
+    repeated("--module", "modules", "NAME", "Load this module."),
+    repeated("--env", "environment", "NAME=VALUE", "Set this variable."),
     click.option("--folder", metavar="PATH", help="The working folder, on the cluster."),
-    _repeated("--stage", "stage", "PATTERN", "Copy these files there first."),
+    repeated("--stage", "stage", "PATTERN", "Copy these files there first."),
     click.option("--build", metavar="COMMAND", help="Run this there; submit only if it works."),
-    _repeated("--fetch", "fetch", "PATTERN", "The results that `fetch` brings back."),
+    repeated("--fetch", "fetch", "PATTERN", "The results that `fetch` brings back."),
     click.option("--save", metavar="NAME", help="Also save the configuration."),
     click.option("--dry-run", is_flag=True, help="Print the script, and change nothing."),
     click.option("--interactive", is_flag=True, help="Run it, or else a shell, in this terminal."),
@@ -58,10 +42,7 @@ _CHANGES: tuple[Callable[[Any], Any], ...] = (
 
 
 def change_options(command: F) -> F:
-    command = source_options(command)
-    for option in reversed(_CHANGES):
-        command = option(command)
-    return command
+    return with_options(command, *_CHANGES, source_options)
 
 
 class Changes:

@@ -13,10 +13,9 @@ from llview_tui.base.errors import LlviewError
 from llview_tui.base.text import decode, one_line, plural, visible
 from llview_tui.base.units import format_duration
 from llview_tui.cli import terminal
-from llview_tui.cli.listings import format_option
+from llview_tui.cli.options import FILE, F, format_option
 from llview_tui.cli.progress import Progress
-from llview_tui.cli.saleve.options import FILE, Where
-from llview_tui.cli.sources import F
+from llview_tui.cli.saleve.options import Where
 from llview_tui.model.tasks import Cell, Task
 from llview_tui.saleve.attach import Attached, attach
 from llview_tui.saleve.places.base import Place

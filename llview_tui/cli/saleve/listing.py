@@ -11,9 +11,10 @@ from llview_tui.base import output
 from llview_tui.base.text import decode, visible
 from llview_tui.cli import terminal
 from llview_tui.cli.help import Command
-from llview_tui.cli.listings import checked_filter, format_option
+from llview_tui.cli.listings import checked_filter
+from llview_tui.cli.options import format_option
 from llview_tui.cli.saleve.options import NUMBER, Where, place_options
-from llview_tui.model.attributes import COUNT, PROSE, REAL, WORD
+from llview_tui.model.attributes import COUNT, DURATION, PROSE, WORD
 from llview_tui.model.fields import Field, Fields
 from llview_tui.model.tasks import Instance, Look, Task, task_fields
 from llview_tui.saleve.places.base import Place
@@ -33,6 +34,8 @@ _TASK_COLUMNS = (
 @place_options
 def ps(id: int | None, instance: int | None, query: str, form: str, **options: Any) -> None:
     """List my tasks; with an ID, its instances; with an INSTANCE too, what that has printed."""
+    if query and instance is not None:
+        raise click.UsageError("--filter picks among tasks or instances. Leave out INSTANCE.")
     where = Where(options)
 
     async def show(place: Place) -> None:
@@ -46,8 +49,12 @@ def ps(id: int | None, instance: int | None, query: str, form: str, **options: A
             instances = checked_filter(query, fields).select(await place.instances(id))
             _print(fields, [one.name for one in fields], instances, form)
             terminal.warn(filter(None, [task.problem]))
-        else:
+        elif form == "table":
             _print_streams(await place.look(id, instance))
+        else:
+            look = await place.look(id, instance)
+            fields = _with_streams(_instance_fields(await place.task(id)), look)
+            _print(fields, (), [look.instance], form)
 
     where.run(show)
 
@@ -60,15 +67,25 @@ def _instance_fields(task: Task) -> Fields:
         Field("instance", "Instance", "Its number", COUNT, get=lambda one: one.number),
         Field("status", "Status", "Such as done or failed", WORD, get=lambda one: one.cell.word),
         Field("exit_code", "Exit", "What it exited with", COUNT, get=lambda one: one.exit_code),
-        Field("seconds", "Seconds", "How long it ran", REAL, get=lambda one: one.seconds),
-        Field("host", "Host", "Where it ran", WORD, get=lambda one: one.host),
-        Field("why", "Why", "What went wrong", PROSE, get=lambda one: one.why),
+        Field("elapsed", "Elapsed", "How long it ran", DURATION, get=lambda one: one.seconds),
+        Field("node", "Node", "Where it ran", WORD, get=lambda one: one.host),
+        Field("reason", "Reason", "What went wrong", PROSE, get=lambda one: one.why),
         Field("command", "Command", "With its parameters filled in", PROSE, get=command),
     ]
     return Fields(fields, lambda one: f"{one.cell.word}\0{one.why or ''}\0{command(one)}")
 
 
+def _with_streams(fields: Fields, look: Look) -> Fields:
+    streams = (
+        Field("stdout", "Output", "Its end", PROSE, get=lambda _: decode(look.stdout)),
+        Field("stderr", "Errors", "Its end", PROSE, get=lambda _: decode(look.stderr)),
+    )
+    return Fields([*fields, *streams], fields.text)
+
+
 def _cell(field: Field, row: object) -> str:
+    if field.name == "elapsed" and (seconds := field.get(row)) is not None and seconds < 60:
+        return f"{seconds:.2f}s"
     text = str(field.of(row))
     return f"{text}%" if text and field.name == "percent" else text
 

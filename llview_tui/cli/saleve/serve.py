@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import fcntl
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,8 @@ from llview_tui.base.errors import LlviewError, NotOfferedError
 from llview_tui.base.paths import make_private_folder, state_folder
 from llview_tui.cli import serving
 from llview_tui.cli.help import Command
-from llview_tui.cli.saleve.options import FILE, local_option, source_of, take_wishes, wish_options
+from llview_tui.cli.options import FILE
+from llview_tui.cli.saleve.options import local_option, source_of, take_wishes, wish_options
 from llview_tui.saleve import protocol
 from llview_tui.web import credentials
 from llview_tui.web.passwords import Hash
@@ -72,8 +72,7 @@ def serve(
     from llview_tui.web.limits import Limits
     from llview_tui.web.login import Login
 
-    # Jobs inherit our environment, and the scheduler stores it.
-    os.environ.pop(f"{protocol.VARIABLES}_PASSWORD", None)
+    credentials.drop_password(protocol.VARIABLES)
     settings = read_settings(config or state / "server.toml", required=config is not None)
     places = Places(settings, state, source, wishes, read_user_config().settings)
     if not _users(state).read():

@@ -13,14 +13,16 @@ from llview_tui.base.errors import InputError
 from llview_tui.base.text import plural, visible
 from llview_tui.cli import terminal
 from llview_tui.cli.help import Command
+from llview_tui.cli.options import FILE
 from llview_tui.cli.saleve.following import check_folder, follow, result_options
-from llview_tui.cli.saleve.options import FILE, Where, place_options, take_wishes, wish_options
+from llview_tui.cli.saleve.options import Where, place_options, take_wishes, wish_options
 from llview_tui.model.tasks import Task
 from llview_tui.saleve.places.base import Place
-from llview_tui.saleve.rounds import CORES, Wishes
+from llview_tui.saleve.rounds import Wishes
 from llview_tui.saleve.study import command_of
 from llview_tui.saleve.sweep import parameters
 from llview_tui.saleve.sweep.plan import Sweep, launch_sweep
+from llview_tui.saleve.where import is_on_cores
 
 
 @click.command(context_settings={"allow_interspersed_args": False}, cls=Command)
@@ -104,7 +106,7 @@ def sweep(
 def _where(task: Task, place: Place, wishes: Wishes) -> str:
     if task.jobs:
         return f"{task.where}, as job {', '.join(task.jobs)}"
-    by_itself = not (wishes.runner or place.elsewhere) and task.where.startswith(CORES)
+    by_itself = not (wishes.runner or place.elsewhere) and is_on_cores(task)
     return (task.where or place.label) + ", where no batch system is set up" * by_itself
 
 

@@ -1,6 +1,5 @@
 """`saleve attach`, `retry` and `kill`."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -55,9 +54,7 @@ def kill(ids: tuple[int, ...], query: str, dry_run: bool, yes: bool, **options: 
     """Stop tasks, and delete them with all their results. Files that were downloaded stay."""
     if bool(ids) == bool(matching := checked_filter(query, task_fields())):
         raise click.UsageError("Give the ids of tasks, or else --filter.")
-    ask = not (yes or dry_run or options["read_only"])
-    if ask and not (sys.stdin.isatty() and sys.stderr.isatty()):
-        raise click.UsageError("There is no terminal to ask. Add --yes, or --dry-run to look.")
+    ask = terminal.must_confirm(yes or dry_run or options["read_only"])
     where = Where(options)
 
     async def run(place: Place) -> None:

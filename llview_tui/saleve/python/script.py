@@ -20,6 +20,7 @@ from llview_tui.saleve.python.local import LocalRun
 from llview_tui.saleve.python.span import Result, Span
 from llview_tui.saleve.results import Taken
 from llview_tui.saleve.study import NODE_FILE, Study, check_outputs, folders_of
+from llview_tui.web.credentials import drop_password
 
 if TYPE_CHECKING:
     from llview_tui.saleve.python.node import Main
@@ -112,7 +113,7 @@ class _Script:
     def _locally(self) -> None:
         wanted = "a whole number from 1 up"
         at_once = _setting("LOCALPROCMAX", "1", lambda n: n >= 1 and n.is_integer(), wanted)
-        os.environ.pop("GCSALEVE_PASSWORD", None)
+        drop_password(protocol.VARIABLES)
         span = self._spanned()
         self._study(span).check()
         for path in span.outputs.keys() - span.inputs.keys():
@@ -206,5 +207,5 @@ def _server() -> Place:
     except ValueError as error:
         raise _WrongCall(f"GCSALEVE_SERVICE is wrong: {error}") from None
     client.log_in()
-    os.environ.pop("GCSALEVE_PASSWORD", None)
+    drop_password(protocol.VARIABLES)
     return ServerPlace(client)

@@ -75,15 +75,16 @@ class Table:
             table[name] = [one.words[index] for one in rows]
         add("status", [one.cell.word for one in rows])
         add("exit_code", [one.exit_code for one in rows])
-        add("seconds", [None if one.seconds is None else f"{one.seconds:.3f}" for one in rows])
+        seconds = [None if one.seconds is None else f"{one.seconds:.3f}" for one in rows]
+        add("elapsed_seconds", seconds)
         for name in names:
             values = [one.named.get(name) for one in printed]
             # A command that only repeats a parameter adds nothing.
             if name not in self._parameters or any(map(_differs, values, table[name])):
-                add(name + "_" * (name in ("why", "output")), values)
-        whys = [one.why for one in rows]
+                add(name + "_" * (name in ("reason", "output")), values)
+        reasons = [one.why for one in rows]
         lasts = [one.last_line * (one.says_more or not for_people) for one in printed]
-        for name, texts in (("why", whys), ("output", lasts)):
+        for name, texts in (("reason", reasons), ("output", lasts)):
             if any(texts) or not for_people:
                 add(name, texts)
         return table

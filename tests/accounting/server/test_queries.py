@@ -153,7 +153,7 @@ def test_a_locked_store_holds_up_neither_an_answer_nor_the_exit(tmp_path):
     with books_in(tmp_path):
         pass
     with (
-        serving(tmp_path, "--time-limit", "1") as server,
+        serving(tmp_path, "--query-timeout", "1") as server,
         contextlib.closing(sqlite3.connect(store_of(server))) as other,
     ):
         other.execute("BEGIN EXCLUSIVE")

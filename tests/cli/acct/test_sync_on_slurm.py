@@ -292,6 +292,21 @@ async def test_limits_are_those_of_the_controller(slurm, ssh_lab, enforcing):
     assert sum(one.amount for one in recent) >= 64
 
 
+def test_a_fair_share_has_its_raw_usage_where_limits_are_not_enforced(slurm, ssh_lab):
+    def raw_seconds():
+        found = table(slurm, "sshare", "-PU", "-u", "labuser", "-A", "physics", "-o", "RawUsage")
+        return int(found[0][0])
+
+    # Only so does a short job count before the next round.
+    with slurm.with_settings("AccountingStorageEnforce=limits"):
+        settle(slurm, slurm.submit("-n16", script="sleep 2"))
+        wait_for(raw_seconds)
+    before, found, after = raw_seconds(), rows("acct", *over_ssh(ssh_lab)), raw_seconds()
+    (share,) = (one for one in found if one["name"] == "physics")
+    assert share["unit"] == "billing hours"
+    assert 0 < min(before, after) - 1 <= share["used"] * 3600 <= max(before, after) + 1
+
+
 def test_an_outage_is_never_no_usage(slurm, ssh_lab, db):
     job = slurm.submit("-A", "chemistry", script="sleep 1")
     settle(slurm, job)

@@ -6,7 +6,7 @@ import io
 
 import pytest
 
-from tests.support.command import failure, llview, rows
+from tests.support.command import failure, llview, rows, write_user_config
 from tests.support.debugging import MPI_ENV, Running, build, line_of
 from tests.support.waiting import wait_for
 
@@ -35,6 +35,20 @@ def test_stacks_as_json_and_csv_with_a_warning_for_a_rank_that_has_gone(waiting,
     assert "the process has ended" in failure("stacks", *pids[:2])
 
 
+def test_of_a_remote_default_cluster_only_read_only_mode_holds_here(waiting, home):
+    pid, gdb = ("--pid", str(waiting.pid)), 'commands = { gdb = "/absent/gdb" }\n'
+    start = 'default_cluster = "work"\n[clusters.work]\n'
+    remote = start + 'ssh = "work.invalid"\n'
+    write_user_config(home, remote + gdb)
+    assert rows("stacks", *pid)[0]["frames"] == ["main", "pause"]
+    assert "Read-only" in failure("stacks", *pid, "--read-only")
+    write_user_config(home, remote + "limits = { read_only = true }")
+    assert "Read-only" in failure("stacks", *pid)
+    for text in (start + gdb, gdb + remote):
+        write_user_config(home, text)
+        assert "/absent/gdb" in failure("stacks", *pid)
+
+
 def test_a_job_without_a_batch_system(tmp_path):
     script = tmp_path / "job.sh"
     script.write_text(f"#!/bin/sh\nmpirun --oversubscribe -n 3 {build('deadlock.c', tmp_path)}\n")
@@ -51,7 +65,7 @@ def test_a_job_without_a_batch_system(tmp_path):
 def test_commands_on_standard_input(tmp_path):
     commands = "\ufeff# as saved on Windows\r\nbreak share\r\ncontinue\r\nnext\r\nprint part\r\n"
     commands += "set odd 1\r\nfocus odd\r\nframe main\r\nprint rounds\r\n"
-    argv = ("debug", "-n", "3", "--wait", "50", "--", build("ring.c", tmp_path), "7")
+    argv = ("debug", "--tasks", "3", "--wait", "50", "--", build("ring.c", tmp_path), "7")
     done = llview(*argv, stdin=None, input=commands, env=MPI_ENV)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.partition("> next\n")[2].endswith(
@@ -81,6 +95,8 @@ def test_an_attached_script_warns_and_stops_at_its_first_failure(waiting):
         ("stacks --pid 1 --demo", "needs a real host"),
         ("stacks 1 --ranks 3-1", "is empty"),
         ("debug -n 2", "-- and a program"),
+        ("debug --tasks 2 heat", "debug --tasks 2 -- heat"),
+        ("debug --tasks=2 heat", "debug --tasks=2 -- heat"),
         ("debug --pid 1 -- true", "do not go with a program"),
         ("debug -- true", "give commands with -x"),
         ("debug -x jump -- true", "'jump' is not a command"),

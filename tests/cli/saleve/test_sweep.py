@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import signal
@@ -78,6 +79,18 @@ def test_failures_are_listed_and_can_be_retried(here):
     assert llview("saleve", "retry", "1").stdout == "1 instance will run again.\n"
     assert [row["output"] for row in rows("saleve", "attach", "1")] == ["", "found"]
     assert rows("saleve", "ps", "--filter", "failed>0") == []
+
+
+def test_an_instance_as_json_and_csv_is_its_row_with_what_it_printed():
+    script = "echo a; echo {x}; echo oops >&2; exit 3"
+    llview("saleve", "sweep", "--local", "-p", "x=b", "--", "sh", "-c", script)
+    (listed,) = rows("saleve", "ps", "1", "--filter", "elapsed<1m reason:exited")
+    assert listed["node"] and listed["reason"] == "exited with 3"
+    assert f"{listed['elapsed_seconds']:.2f}s" in llview("saleve", "ps", "1").stdout
+    assert rows("saleve", "ps", "1", "0") == [listed | {"stdout": "a\nb\n", "stderr": "oops\n"}]
+    done = llview("saleve", "ps", "1", "0", "--format", "csv")
+    (row,) = csv.DictReader(done.stdout.splitlines())
+    assert (row["exit_code"], row["stdout"], done.stderr) == ("3", r"a\nb\n", "")
 
 
 def test_ctrl_c_only_detaches_and_a_kill_asks_first(tmp_path):

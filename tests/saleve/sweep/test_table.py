@@ -69,9 +69,11 @@ def test_csv_keeps_negative_numbers_and_disarms_formulas():
 
 
 def test_no_column_hides_another():
-    (row,) = json.loads(written("json", "status", ("a", b"status=b seconds=9 output=c")))
+    printed = b"status=b elapsed_seconds=9 reason=r output=c"
+    (row,) = json.loads(written("json", "status", ("a", printed)))
     assert (row["status"], row["status_"], row["status__"]) == ("a", "done", "b")
-    assert (row["seconds"], row["seconds_"], row["output_"]) == (1.5, 9, "c")
+    assert (row["elapsed_seconds"], row["elapsed_seconds_"], row["output_"]) == (1.5, 9, "c")
+    assert (row["reason"], row["reason_"]) == (None, "r")
 
 
 def test_a_failed_instance_has_no_named_results():

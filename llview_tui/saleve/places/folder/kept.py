@@ -13,9 +13,10 @@ from llview_tui.model.tasks import Cell, Task
 from llview_tui.saleve.places.folder.archives import Registered
 from llview_tui.saleve.places.folder.ledger import Ledger
 from llview_tui.saleve.places.folder.shelf import LogLine, Shelf
-from llview_tui.saleve.rounds import CORES, FORMAT, Round, Spec, from_json
+from llview_tui.saleve.rounds import FORMAT, Round, Spec, from_json
 from llview_tui.saleve.runners.base import Alive
 from llview_tui.saleve.study import shown_command
+from llview_tui.saleve.where import where_of
 
 T = TypeVar("T")
 
@@ -145,7 +146,7 @@ class Kept:
             id=self.id,
             name=spec.name,
             cells=cells,
-            where=f"cores of {spec.site}" if spec.runner == CORES else spec.site,
+            where=where_of(spec),
             command=shown_command(spec.command),
             columns=None if spec.columns is None else tuple(spec.columns),
             created=spec.created,
