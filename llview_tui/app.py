@@ -152,7 +152,7 @@ class LlviewApp(BaseApp):
         for node in (self.tab, self):
             for binding in keys.own_bindings(type(node)):
                 obvious = binding.action in ("enter", "back", "palette", "quit")
-                if not obvious and self._applies(binding):
+                if not obvious and self._applies(binding) and self.tab.fits(binding.action):
                     run = partial(self.run_action, binding.action, node)
                     yield keys.Command(self._meaning(binding), keys.key_names(binding)[0], run)
         if self.tab.enlarged:
@@ -280,20 +280,14 @@ class LlviewApp(BaseApp):
         self.push_screen(HelpDialog(sections))
 
     async def action_palette(self) -> None:
-        from llview_tui.screens import elsewhere
-        from llview_tui.screens.palette import Palette
+        from llview_tui.screens import elsewhere, palette
 
         async def show(index: int) -> Tab:
             await self.action_show_tab(index)
             return self.tab
 
-        def chosen(command: keys.Command | None) -> None:
-            if command:
-                self.call_later(command.run)
-
         others = elsewhere.commands(self.tab, self.jobs, self._pages, show)
-        # Awaited, so that the keys that follow at once find its field.
-        await self.push_screen(Palette([*self.commands(), *others]), chosen)
+        await palette.offer(self, [*self.commands(), *others])
 
     def action_leave(self) -> None:
         if self.tab.enlarged:

@@ -31,3 +31,5 @@ class Plot:
     unit: str = ""
     #: Writes a value for people. None for a short number, such as 1.2M.
     show: Callable[[float], str] | None = None
+    #: Where values are shares, the one that fills a bar. Otherwise the largest does.
+    whole: float = 0

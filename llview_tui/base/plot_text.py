@@ -151,7 +151,8 @@ def _bars(plot: Plot, pen: _Pen, width: int, height: int, roomy: bool) -> list[T
     figures = [_figure(stack, write, sum(lengths) if pie else 0) for stack in stacks[:count]]
     labels = [pen.words(label, min(28, width // 3)) for label in plot.labels[:count]]
     left = max(map(cell_len, labels))
-    scale = max(0, width - left - max(map(cell_len, figures)) - 3) / (max(lengths[:count]) or 1)
+    longest = max(plot.whole, *lengths[:count]) or 1
+    scale = max(0, width - left - max(map(cell_len, figures)) - 3) / longest
     pitch = min(3, room // count) if roomy else 1
     for row, (label, stack, figure) in enumerate(zip(labels, stacks, figures, strict=False)):
         bar, reached = Text(), 0.0

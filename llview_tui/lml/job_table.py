@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from llview_tui.base.units import brief_time, format_duration
+from llview_tui.lml import owners
 from llview_tui.lml.job_rows import JobRows, JobView, fold_key
-from llview_tui.lml.owners import job_shade
 from llview_tui.lml.table import Cell, Column, Row, Table
 from llview_tui.model.attributes import TIME, WORD
 from llview_tui.model.elements import SERIAL_BITS, Job
@@ -84,7 +84,14 @@ def _column(field: Field) -> Column:
     return Column(field.name, field.title, field.type.sort, field.description, right, least)
 
 
-def _status(job: Job) -> Cell:
+def marker_shade(job: Job) -> owners.Shade:
+    """One that has ended is on no map, and its own colour could make a failure green."""
+    if not job.finished:
+        return owners.job_shade(job)
+    return owners.DOWN if has_failed(job) else owners.OTHERS
+
+
+def status_cell(job: Job) -> Cell:
     """People read EXIT as a good ending, and a job that they cancelled has not failed."""
     if job.status is not JobStatus.EXIT:
         return Cell(job.status.lower(), LOOKS[job.status][1])
@@ -199,7 +206,7 @@ class JobTable:
             job.key,
             [self._cell(column.name, job) for column in self.columns],
             marker,
-            job_shade(job),
+            marker_shade(job),
             emphasised=job.user == self.user and not self.view.history,
             nested=self.is_nested(job),
             marked=(self.cluster, job.key) in self._marked,
@@ -231,7 +238,7 @@ class JobTable:
             case "id":
                 return Cell(job.label)
             case "status":
-                return _status(job)
+                return status_cell(job)
             case "gpus":
                 return Cell(f"{job.gpus:,}" if job.gpus else "")
             case "time":
@@ -269,7 +276,7 @@ class JobTable:
         if job.finished:
             whole, word = outcome(job), outcome(job, exit_code=False)
             shorter = (f"{word} ({job.exit_code})", word) if whole != word else ()
-            return Cell(whole, _status(job).tone, shorter)
+            return Cell(whole, status_cell(job).tone, shorter)
         words = state_words(job)
         parts = [] if words.upper() == job.status else [words]
         if job.status is JobStatus.UNKNOWN:

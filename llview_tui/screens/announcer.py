@@ -49,7 +49,8 @@ class Announcer:
 
     def _show(self, cluster: int, notice: "Notice") -> None:
         titles = [self._session.labels[cluster]] * self._session.several
-        note = saleve_note(notice.jobs[0]) if len(notice.jobs) == 1 else ""
+        one_end = len(notice.jobs) == 1 and notice.event == "end"
+        note = saleve_note(notice.jobs[0]) if one_end else ""
         self._app.notify(
             visible(notice.text) + f". {note}" * bool(note),
             title=visible(", ".join(titles + ["While you were away"] * notice.late)),

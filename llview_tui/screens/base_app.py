@@ -50,6 +50,8 @@ class BaseApp(App[None]):
     ToastRack { offset-y: -1; scrollbar-size-vertical: 0; padding-right: 2; }
     LaunchForm ToastRack { offset-y: 0; padding: 0 1 0 9; }
     App:nocolor Input > .input--cursor { text-style: reverse; }
+    App:nocolor Input > .input--placeholder { text-style: italic; }
+    App.few-colours Dialog { background: $background 0%; }
     """
     #: For so long a toast is safe from keys. A warning also has the time to be read.
     GLANCE_SECONDS = 2.0
@@ -58,7 +60,10 @@ class BaseApp(App[None]):
         super().__init__()
         self.preferences = Preferences()
         self.animation_level = "none"
-        self._looks = themes(self.console.color_system == "truecolor")
+        true_colour = self.console.color_system == "truecolor"
+        # Among 256 colours, the nearest to a veiled one is often a louder one.
+        self.set_class(not true_colour, "few-colours", update=False)
+        self._looks = themes(true_colour)
         for theme in self._looks.values():
             self.register_theme(theme)
         chosen = self.preferences.get("theme", "")

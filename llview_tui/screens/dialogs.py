@@ -94,6 +94,10 @@ class Dialog(ModalScreen[T | None]):
 class QuestionDialog(Dialog[str]):
     """A password, a one-time code, or whether to trust a host's key."""
 
+    DEFAULT_CSS = """
+    QuestionDialog > .box { overflow-y: auto; scrollbar-size-vertical: 1; }
+    QuestionDialog.low .obvious { display: none; }
+    """
     BINDINGS = [Binding("y", "confirm(True)"), Binding("n,enter", "confirm(False)")]
 
     def __init__(self, question: Question) -> None:
@@ -111,7 +115,11 @@ class QuestionDialog(Dialog[str]):
                 yield words("y yes   n or enter no", "keys")
             else:
                 yield steady(LineInput(password=question.secret, compact=True))
-                yield words("enter ok   esc cancel", "keys")
+                yield words("enter ok   esc cancel", "keys obvious")
+
+    def on_mount(self) -> None:
+        """Where not all fits, what is typed must show. Before a yes or no, the details must."""
+        self.query_one(".box").anchor(not self._question.confirm)
 
     def action_confirm(self, agreed: bool) -> None:
         if self._question.confirm:

@@ -6,7 +6,7 @@ from llview_tui.screens.dialogs import QuestionDialog
 from llview_tui.widgets.node_map import NodeMap
 
 
-def ask_for_element(node_map: NodeMap) -> None:
+def ask_for_element(node_map: NodeMap, what: str = "an element") -> None:
     def answered(name: str | None) -> None:
         if name and name.strip() and not node_map.go_to(name):
             missing = f"Nothing on this map is called {one_line(name, 60)}."
@@ -16,5 +16,5 @@ def ask_for_element(node_map: NodeMap) -> None:
         example = one_line(
             node_map.block.part.child(0).name if node_map.spans else node_map.block.part.name, 40
         )
-        question = Question("Go to an element", f"Its name, such as {example}:")
+        question = Question(f"Go to {what}", f"Its name, such as {example}:")
         node_map.app.push_screen(QuestionDialog(question), answered)

@@ -1,10 +1,12 @@
 """Lists the keys that are bound, for the help dialog and the command palette."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from textual.binding import Binding
 from textual.dom import DOMNode
+from textual.screen import Screen
 
 _NAMES = {
     **{"slash": "/", "question_mark": "?", "plus": "+", "minus": "-", "equals_sign": "="},
@@ -14,6 +16,9 @@ _NAMES = {
     **{"colon": ":", "full_stop": "."},
     **{"less_than_sign": "<", "greater_than_sign": ">", "exclamation_mark": "!"},
 }
+#: Nobody looks for these actions in a screen's palette.
+_OBVIOUS = ("palette", "back", "rows", "pages")
+_GENERAL = ("everywhere", "help")
 FILTER_HELP = [
     ("relax", "Text anywhere in a row"),
     ("user:ada,bob", "A field's value; a comma means or"),
@@ -43,6 +48,19 @@ def own_bindings(kind: type[DOMNode]) -> Iterator[Binding]:
 
 def key_names(binding: Binding) -> list[str]:
     return [_NAMES.get(key, key) for key in binding.key.split(",")]
+
+
+def commands_of(screen: Screen[None]) -> list[Command]:
+    """For the palette of a screen that covers the tabs: its own keys first."""
+    bindings = sorted(own_bindings(type(screen)), key=lambda one: one.action.startswith(_GENERAL))
+    commands = [
+        Command(one.description, key_names(one)[0], partial(screen.run_action, one.action))
+        for one in bindings
+        if one.description
+        and (action := one.action.partition("(")[0]) not in _OBVIOUS
+        and screen.check_action(action, ())
+    ]
+    return [*commands, Command("Quit", "ctrl+c", partial(screen.app.run_action, "quit"))]
 
 
 def describe_keys(

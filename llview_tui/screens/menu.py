@@ -15,6 +15,9 @@ from llview_tui.base.text import visible
 from llview_tui.screens.dialogs import LIST_KEYS, Choices, Dialog, words
 from llview_tui.widgets.lines import fit
 
+#: The border, the title, the keys and their gaps, and a free line above and below.
+_LINES_AROUND = 8
+
 
 class Option(NamedTuple):
     #: Blank for none.
@@ -27,9 +30,6 @@ class Option(NamedTuple):
 class MenuDialog(Dialog[str]):
     """Answers the value of the option that is chosen, with Enter or with its key."""
 
-    DEFAULT_CSS = """
-    MenuDialog OptionList { max-height: 16; }
-    """
     BINDINGS = [
         *LIST_KEYS,
         Binding("g", "move(-1000000)"),
@@ -55,6 +55,9 @@ class MenuDialog(Dialog[str]):
             yield words(self._title, "title")
             yield Choices(*lines, compact=True)
             yield words(f"enter {'or its key ' * keyed}choose   esc close", "keys")
+
+    def on_resize(self) -> None:
+        self.query_one(OptionList).styles.max_height = max(1, self.size.height - _LINES_AROUND)
 
     def on_key(self, event: events.Key) -> None:
         chosen = [one for one in self._options if one.key == event.character]

@@ -121,7 +121,7 @@ class NodesTab(Tab):
     def action_find(self) -> None:
         from llview_tui.screens.find import ask_for_element
 
-        ask_for_element(self.map)
+        ask_for_element(self.map, "a rack or node")
 
     def action_show_jobs(self) -> None:
         if block := self.map.block:

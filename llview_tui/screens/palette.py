@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rich.text import Text
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.widgets import OptionList
@@ -18,7 +18,7 @@ _LINES_AROUND = 6
 _USUAL_HEIGHT = 24
 #: Of the box, and of its border, padding and scroll bar.
 _WIDTH, _COLUMNS_AROUND = 80, 5
-_TABS_FROM_WIDTH = 30
+_ONLY_TITLES_BELOW_WIDTH = 30
 
 
 def matching(commands: Sequence[Command], text: str) -> list[Command]:
@@ -40,8 +40,10 @@ def _rows(commands: Sequence[Command], key_width: int, width: int) -> list[Text]
     """The tabs' names stand at the right, where they are not read as part of a title."""
 
     def row(command: Command) -> Text:
+        if width < _ONLY_TITLES_BELOW_WIDTH:
+            return Text(fit(command.title, width))
         key = f" {command.key:{min(key_width, width // 3)}}  "
-        tab = f"  {command.tab} " if command.tab and width >= _TABS_FROM_WIDTH else ""
+        tab = f"  {command.tab} " if command.tab else ""
         title = fit(command.title, width - len(key) - len(tab))
         return Text.assemble((key, "bold"), title, (tab, "dim"))
 
@@ -108,3 +110,13 @@ class Palette(Dialog[Command]):
         rows = _rows(self._found, key_width, min(_WIDTH, self.app.size.width) - _COLUMNS_AROUND)
         self._list.set_options(rows or [Text(" No command has these words.", "dim")])
         self._list.highlighted = highlighted if rows else None
+
+
+async def offer(app: App[None], commands: Sequence[Command]) -> None:
+    """Await it, so that the keys that follow at once find the palette's field."""
+
+    def chosen(command: Command | None) -> None:
+        if command:
+            app.call_later(command.run)
+
+    await app.push_screen(Palette(commands), chosen)

@@ -104,6 +104,10 @@ class Tab(Vertical):
         """Whether the source can do what the action of this name needs."""
         return True
 
+    def fits(self, action: str) -> bool:
+        """Whether it could be done to what is selected."""
+        return True
+
     @classmethod
     def may_offer(cls, session: Session, action: str) -> bool:
         """As `offers`, as far as that is known before the tab has been opened."""

@@ -12,7 +12,8 @@ from textual.message import Message
 from llview_tui.lml.shares import shares
 from llview_tui.lml.usagebar import UsageBar
 from llview_tui.model.status import JobStatus, Status
-from llview_tui.widgets.lines import Line, Lines, fit, width_of, wrap
+from llview_tui.widgets.lines import Line, Lines, fit, width_of
+from llview_tui.widgets.remarks import Sentences
 
 _STATUS_MARKS = {
     Status.OK: ("●", "good"),
@@ -142,29 +143,16 @@ def _shared_out(wanted: list[int], room: int) -> list[int]:
     return [min(one, most) for one in wanted]
 
 
-class Notice(Lines):
+class Notice(Sentences):
     """Says what is wrong for as long as it is, and takes no room otherwise."""
 
-    DEFAULT_CSS = "Notice { height: auto; display: none; }"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.text = ""
+    DEFAULT_CSS = "Notice { max-height: 3; display: none; }"
+    text = ""
 
     def show(self, text: str) -> None:
         if text != self.text:
             self.text, self.display = text, bool(text)
-            self.redraw()
-            self.refresh(layout=True)
-
-    def get_content_height(self, container: object, viewport: object, width: int) -> int:
-        return len(self.draw(width, 0))
-
-    def draw(self, width: int, height: int) -> Sequence[Line]:
-        return [
-            [self.span(" ▌", "bad"), self.span(text, "bad")]
-            for text in wrap(self.text, width - 3, 3)
-        ]
+            self.say([(text, "bad")])
 
 
 class UsageLine(Lines):

@@ -8,8 +8,7 @@ from rich.cells import cell_len
 
 from llview_tui.base.text import plural
 from llview_tui.base.units import brief_time, format_duration, format_size
-from llview_tui.lml.job_table import LOOKS
-from llview_tui.lml.owners import job_shade
+from llview_tui.lml.job_table import LOOKS, marker_shade, status_cell
 from llview_tui.model.attributes import TIME
 from llview_tui.model.elements import Job
 from llview_tui.model.fields import Field, Fields
@@ -81,9 +80,9 @@ class JobDetails(Lines):
 
     def _title(self, shown: Shown, width: int) -> Line:
         job = shown.job
-        marker, tone = LOOKS[job.status]
+        marker, tone = LOOKS[job.status][0], status_cell(job).tone
         state = outcome(job)
-        mark = self.span(f" {MARKERS[marker]} ", self.look.colour_of(job_shade(job)))
+        mark = self.span(f" {MARKERS[marker]} ", self.look.colour_of(marker_shade(job)))
         words = self.span(f"  {shown.tally or state}", "" if shown.tally else tone)
         name = fit(f"{fit(job.label, 24).rstrip()}  {job.name}", width - width_of([mark, words]))
         return [mark, self.span(name.rstrip(), bold=True), words]

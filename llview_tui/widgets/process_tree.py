@@ -121,7 +121,7 @@ class ProcessTree(Lines):
             return self.centred(["It runs no steps", *notes], width, height)
         warnings = wrap(" ".join(notes), width - 2, max(1, height // 4)) if notes else []
         lines: list[Line] = [[self.span(f" {text}", "warn")] for text in warnings]
-        first = min(max(tree.widest, 10), max(10, width // 6))
+        first = min(max(tree.widest, 11), max(11, width // 6))
         columns = [name for name, (_, least) in _FIGURES.items() if width >= least]
         if not tree.activity.looked:
             measured = any(step.memory_bytes is not None for step in tree.activity.steps)

@@ -16,6 +16,7 @@ _WIDEST_ID = 22
 _SAMPLE = 60
 #: A table that is still this much too wide gains nothing from being squeezed.
 _SCROLLS_ANYWAY = 40
+_LEAST_OF_LAST = 8
 
 
 class Slot(NamedTuple):
@@ -61,6 +62,9 @@ def lay_out(columns: Sequence[Column], wanted: Mapping[str, int], room: int) -> 
     least = {c.name: c.least for c in columns if c.least is not None and c.name in widths}
     while spare() < 0 and (loose := [name for name in least if widths[name] > least[name]]):
         widths[max(loose, key=lambda name: widths[name] - least[name])] -= 1
+    # Cut here, the last column has its short forms or an ellipsis; cut by the edge, neither.
+    if (last := columns[-1].name) in least and _LEAST_OF_LAST - widths[last] <= spare() < 0:
+        widths[last] += spare()
     if spare() < -_SCROLLS_ANYWAY:
         widths = {name: wanted[name] for name in widths}
     _share_out(columns, widths, spare())

@@ -1,11 +1,11 @@
-"""The top line of a screen that stands by itself, and the few lines of prose below it."""
+"""The top line of a screen that stands by itself."""
 
 from collections.abc import Sequence
 
 from rich.segment import Segment
 
 from llview_tui.widgets.choice_list import Words
-from llview_tui.widgets.lines import Line, Lines, width_of, wrap
+from llview_tui.widgets.lines import Line, Lines, width_of
 
 
 class TitleBand(Lines):
@@ -32,29 +32,3 @@ class TitleBand(Lines):
             style = look.style("background", tone if look.colour else "cursor", bold=True)
             state = Segment(state.text, style)
         return [self.spread(left, [self.span(" "), state], width)]
-
-
-class Sentences(Lines):
-    """It is as high as they are, and takes no room without any."""
-
-    DEFAULT_CSS = "Sentences { height: auto; max-height: 33%; }"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._sentences: Words = ()
-
-    def show(self, sentences: Words) -> None:
-        if sentences != self._sentences:
-            self._sentences = sentences
-            self.redraw()
-            self.refresh(layout=True)
-
-    def get_content_height(self, container: object, viewport: object, width: int) -> int:
-        return len(self.draw(width, 0))
-
-    def draw(self, width: int, height: int) -> Sequence[Line]:
-        return [
-            [self.span(" ▌", tone or "accent"), self.span(line, tone, bold=tone in ("", "warn"))]
-            for text, tone in self._sentences
-            for line in wrap(text, width - 3, 3)
-        ]

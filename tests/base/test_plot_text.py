@@ -41,6 +41,12 @@ def test_bars_are_in_proportion_and_a_pie_tells_shares():
     assert long.endswith("30 (75%)") and short.endswith("10 (25%)")
 
 
+@pytest.mark.parametrize(("shares", "lengths"), [([0.1, 0.5], [3, 15]), ([0.5, 1.5], [10, 30])])
+def test_a_share_fills_only_its_part_of_a_bar_unless_one_is_beyond_the_whole(shares, lengths):
+    plot = Plot(Shape.BARS, ["a", "b"], [Series("x", shares)], show="{:.1f}".format, whole=1)
+    assert [line.count("#") for line in plain(plot, width=37)] == lengths
+
+
 def test_bars_that_do_not_fit_are_counted():
     plot = Plot(Shape.BARS, list("abcdefgh"), [Series("x", [1] * 8)])
     assert plain(plot, height=3)[-1] == "and 6 more"

@@ -1,7 +1,8 @@
 import pytest
 
+from llview_tui.lml import owners
 from llview_tui.lml.job_rows import JobView, arrange, in_id_order
-from llview_tui.lml.job_table import JobTable, all_columns
+from llview_tui.lml.job_table import JobTable, all_columns, marker_shade
 from llview_tui.model.fields import job_fields
 from tests.support.elements import job
 
@@ -100,3 +101,9 @@ def test_time_and_reason_read_as_a_person_would_say_them():
     assert column(table(jobs), "where") == [
         *("completing, n1", "Dependency afterok:1", "HIBERNATING", "out of memory, exit code 137")
     ]
+
+
+def test_a_job_that_has_ended_is_marked_by_its_outcome_and_not_its_own_colour():
+    ends = [job(1, "EXIT", state="FAILED"), job(1, "EXIT", state="CANCELLED"), job(1, "DONE")]
+    assert list(map(marker_shade, ends)) == [owners.DOWN, owners.OTHERS, owners.OTHERS]
+    assert marker_shade(job(1)) == owners.job_shade(job(1))

@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from llview_tui.backends.transports.base import Question
 from tests.support.elements import job
 from tests.support.tui import running, scripted
@@ -12,3 +14,15 @@ async def test_a_password_that_is_corrected_over_a_slow_link_arrives_as_meant():
         await user.sees("Password:")
         user.type_ahead(*"zz", "ctrl+u", *"secx", "backspace", *"ret", "enter")
         assert await asyncio.wait_for(answer, 10) == "secret"
+
+
+@pytest.mark.parametrize("size", [(20, 5), (40, 10), (80, 24)])
+async def test_what_is_typed_shows_below_details_of_any_length(size):
+    async with running(scripted([job(1)]), size) as user:
+        question = Question("Log in", "Code:", details="A long banner. " * 200)
+        answer = asyncio.create_task(user.app.ask(question))
+        await user.sees("Code:")
+        await user.press(*"4711")
+        await user.sees("Code:", "4711")
+        await user.press("enter")
+        assert await asyncio.wait_for(answer, 10) == "4711"

@@ -97,21 +97,23 @@ async def test_other_tabs_lead_to_the_actions_that_have_no_key():
         assert len(user.app.screen_stack) == 1
 
 
-async def test_an_action_without_a_key_is_listed_only_for_jobs_that_it_fits():
+async def test_an_action_is_listed_only_for_jobs_that_it_fits():
     backend = scripted([job(1), job(2, "DONE")])
     backend.abilities = {"control": ""}
-    backend.actions = frozenset({"suspend", "resume", "requeue"})
+    backend.actions = frozenset({"cancel", "hold", "suspend", "resume", "requeue"})
 
     def listed():
-        return {one.title.partition(":")[0].lower() for one in user.app.commands()} & {*Action}
+        return {re.split(":| the job", one.title)[0].lower() for one in user.app.commands()} & {
+            *Action
+        }
 
     async with running(backend) as user:
         await user.sees("job1", "job2")
-        assert listed() == {"suspend", "requeue"}
+        assert listed() == {"cancel", "suspend", "requeue"}
         await user.press("G")
         assert listed() == {"requeue"}
         await user.press("g", "v")
-        assert (user.app.jobs.job.id, listed()) == ("2", {"suspend", "requeue"})
+        assert (user.app.jobs.job.id, listed()) == ("2", {"cancel", "suspend", "requeue"})
 
 
 async def test_it_finds_zoom_and_in_an_enlarged_pane_quit():

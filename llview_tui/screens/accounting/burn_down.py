@@ -30,6 +30,8 @@ _COLUMNS = (
     Column("fair_share", "Fair share", "{:.2f}".format, numeric=True),
 )
 _OPTIONAL = {"unit": 1, "amount": 2, "expires": 3, "used": 4}
+#: Without limits these are blank, and must not crowd out what was spent.
+_OPTIONAL_IN_SHARES = {"share": 1, "left": 2, "amount": 3, "runs_out": 4, "expires": 5}
 
 
 def of_balances(books: Books, limits: Sequence[Balance], now: int) -> Answer:
@@ -56,7 +58,8 @@ def of_balances(books: Books, limits: Sequence[Balance], now: int) -> Answer:
     ]
     urgency = {e.oid: _urgency(one, now) for e, one in zip(entries, balances, strict=True)}
     entries.sort(key=lambda entry: urgency[entry.oid])
-    return Answer("Allocations", _headline(balances, now, zone), _COLUMNS, entries, (), _OPTIONAL)
+    optional = _OPTIONAL if any(one.amount is not None for one in balances) else _OPTIONAL_IN_SHARES
+    return Answer("Allocations", _headline(balances, now, zone), _COLUMNS, entries, (), optional)
 
 
 def _urgency(balance: Balance, now: int) -> tuple[bool, bool, bool, int]:
@@ -96,7 +99,7 @@ def _bars(
     kept = [n for n, value in enumerate(values) if value is not None]
     series = [Series(title, [values[n] for n in kept])]
     labels = [balances[n].name for n in kept]
-    plot = Plot(Shape.BARS, labels, series, title, lambda value: format(value, form))
+    plot = Plot(Shape.BARS, labels, series, title, lambda value: format(value, form), whole=1)
     return [Drawing(plot, kept, by_label=True)] * bool(kept)
 
 

@@ -56,7 +56,7 @@ async def export(owner: Widget, report: Report) -> None:
 
 
 def _question(details: str) -> QuestionDialog:
-    return QuestionDialog(Question("Export", f"The file's name. {_ENDINGS}", details=details))
+    return QuestionDialog(Question("Export", f"The file's name.\n{_ENDINGS}", details=details))
 
 
 def _write(report: Report, path: Path, replace: bool) -> None:

@@ -51,6 +51,7 @@ _OWN = {
         ),
     )
 }
+_SHARES = ("cpu_efficiency", "failed_share")
 _HEADLINE = {
     **{"jobs": "jobs", "core_seconds": "core hours", "mean_wait_seconds": "mean wait"},
     **{"cpu_efficiency": "CPU use", "gpu_seconds": "GPU hours", "surely_failed": "failed"},
@@ -169,7 +170,7 @@ def _plot(shape: Shape, labels: Sequence[str], series: Sequence[Series], metric:
             for name, values in series
         ]
     show = metric.show if metric.scale == 1 and not metric.stacks else None
-    return Plot(shape, labels, series, metric.title, show)
+    return Plot(shape, labels, series, metric.title, show, whole=metric.key in _SHARES)
 
 
 def _side_by_side(groups: list[_Group], metric: Metric, by: Property, shape: Shape) -> Drawing:

@@ -57,7 +57,7 @@ class ArrayScreen(DebuggerScreen):
             (":", "go to"),
             *[("[ ]", "plane")] * (len(self._grid.bounds) > 2),
             *[("< >", "rank"), ("e", "which rank")] * (len(self._scope.ranks) > 1),
-            *(("?", "help"), ("q", "back")),
+            *(("^p", "commands"), ("?", "help"), ("q", "back")),
         ]
 
     def action_rows(self, rows: int) -> None:

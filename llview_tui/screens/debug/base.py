@@ -11,7 +11,7 @@ from textual.widgets import Label
 
 from llview_tui.backends.transports.base import Question
 from llview_tui.model.fields import Fields
-from llview_tui.screens import keys
+from llview_tui.screens import keys, palette
 from llview_tui.screens.dialogs import HelpDialog, QuestionDialog
 from llview_tui.screens.filter_bar import FilterBar
 from llview_tui.screens.tab import Hints, drained
@@ -33,9 +33,10 @@ class DebuggerScreen(Screen[None]):
         key("pageup", "pages(-1)", "A page up"),
         key("g,home", f"rows(-{FAR})", "To the top"),
         key("G,end", f"rows({FAR})", "To the end"),
-        key("t", "everywhere('toggle_theme')", "Light or dark"),
+        key("t", "everywhere('toggle_theme')", "Theme: light or dark"),
         key("ctrl+z", "everywhere('suspend_process')", "Suspend to the shell"),
         key("question_mark", "help", "List the keys"),
+        key("ctrl+p", "palette", "Find a command"),
         key("enter", "enter"),
         key("escape", "escape"),
     ]
@@ -118,6 +119,9 @@ class DebuggerScreen(Screen[None]):
 
     def action_help(self) -> None:
         self.app.push_screen(HelpDialog(self.help_sections()))
+
+    async def action_palette(self) -> None:
+        await palette.offer(self.app, keys.commands_of(self))
 
     def _close_bar(self) -> None:
         self._bar.display = False

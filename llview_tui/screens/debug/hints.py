@@ -21,10 +21,10 @@ KEYS = {
         key("D", "detach", "Detach"),
     ],
     "Choosing the set": [
-        key("e", "ask_set", "Type it: 0-3,7 or all -0 or stopped or a name"),
-        key("space", "take_set", "The ranks under the cursor"),
-        key("a", "all_ranks", "All ranks"),
-        key("m", "name_set", "Give it a name"),
+        key("e", "ask_set", "Type a set: 0-3,7 or all -0 or stopped or a name"),
+        key("space", "take_set", "Choose the ranks under the cursor"),
+        key("a", "all_ranks", "Choose all ranks"),
+        key("m", "name_set", "Give the set a name"),
     ],
     "Looking": [
         key("u", "climb(False)", "Up to the caller's frame"),

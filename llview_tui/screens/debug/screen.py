@@ -13,7 +13,7 @@ from llview_tui.screens.debug.session_screen import SessionScreen
 from llview_tui.screens.tab import Hints
 from llview_tui.widgets.text_pane import TextPane
 
-_WITHOUT_SESSION = ("leave", "escape", "enter", "help", "everywhere", "reload")
+_WITHOUT_SESSION = ("leave", "escape", "enter", "help", "palette", "everywhere", "reload")
 
 
 class DebugScreen(SessionScreen):
@@ -22,7 +22,7 @@ class DebugScreen(SessionScreen):
     def hints(self) -> Hints:
         last = [("?", "help"), ("q", "back" if self._desk.zoomed else self._last_word)]
         if self._holder.session and not self._holder.released:
-            return [*hints.of(self._seen), *last]
+            return [*hints.of(self._seen), ("^p", "commands"), *last]
         return [*[("r", "try again")] * bool(self.failure), *last]
 
     def help_sections(self) -> Mapping[str, Sequence[tuple[str, str]]]:

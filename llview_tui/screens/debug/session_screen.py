@@ -16,7 +16,7 @@ from llview_tui.screens.debug.holder import Holder
 from llview_tui.screens.debug.inspection import Inspection
 from llview_tui.screens.debug.steering import Steering
 from llview_tui.widgets.choice_list import ItemList
-from llview_tui.widgets.title_band import Sentences
+from llview_tui.widgets.remarks import Sentences
 from llview_tui.widgets.work import start_work
 
 #: A program that prints without pause is drawn no more often than this.
@@ -89,7 +89,7 @@ class SessionScreen(DebuggerScreen):
         self._update_due, holder = False, self._holder
         session = None if holder.released else holder.session
         if session and not self._desk.display:
-            self._notes.show([(note, "dim") for note in session.notes])
+            self._notes.say([(note, "dim") for note in session.notes])
         self._desk.display, self._waiting.display = session is not None, session is None
         if session:
             self._seen.update()
@@ -116,11 +116,11 @@ class SessionScreen(DebuggerScreen):
 
     def _say(self, problem: str) -> None:
         """The notes of the opening stay until the first command."""
-        self._notes.show(())
+        self._notes.say(())
         self.notice.show(problem)
 
     def _note(self, text: str) -> None:
-        self._notes.show([(text, "dim")])
+        self._notes.say([(text, "dim")])
 
     def try_again(self) -> None:
         if self._holder.released and self.failure and not self._leaving:

@@ -28,8 +28,8 @@ from llview_tui.screens.debug.sources import Sources, read_from_host
 from llview_tui.screens.tab import Hints
 from llview_tui.widgets.call_tree import CallTree
 from llview_tui.widgets.pane_rule import PaneRule
+from llview_tui.widgets.remarks import Sentences
 from llview_tui.widgets.source_view import Marker
-from llview_tui.widgets.title_band import Sentences
 
 _MOST_PROBLEMS = 3
 _SIDE_BY_SIDE_WIDTH = 160
@@ -114,7 +114,7 @@ class StacksScreen(DebuggerScreen):
             *[("s", "step")] * bool(self._sample.notes or self._target.step),
             ("f", "short stacks" if self._full else "full stacks"),
             *[("J K", "scroll source")] * bool(self._sources.view.listing),
-            *(("?", "help"), ("q", "back")),
+            *(("^p", "commands"), ("?", "help"), ("q", "back")),
         ]
 
     def go_in(self) -> None:
@@ -151,7 +151,7 @@ class StacksScreen(DebuggerScreen):
     def action_ask_step(self) -> None:
         def accept(step: str) -> None:
             self._target, self._sample = replace(self._target, step=step or None), Sample()
-            self._headline.show(())
+            self._headline.say(())
             self.action_sample()
             self._follow()
 
@@ -197,7 +197,7 @@ class StacksScreen(DebuggerScreen):
         self._progress = ""
         if not isinstance(answer, LlviewError):
             (self._sample, summary), self._taken = answer, time.time()
-            self._headline.show([*((line, "") for line in summary), *self._remarks()])
+            self._headline.say([*((line, "") for line in summary), *self._remarks()])
             self._sources.forget()
             self._tree.show(self._sample.stacks)
         elif self._sample.stacks:

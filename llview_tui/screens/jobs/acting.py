@@ -26,7 +26,7 @@ _ON_ONE_JOB = (
 )
 _ON_MY_RUNNING_JOB = (
     Option("w", "Stacks", "Show where its ranks are", "stacks"),
-    Option("D", "Debug", "Stop it and debug it", "debug"),
+    Option("D", "Debug", "Pause it and debug it", "debug"),
 )
 _REACHES = (
     Option("a", "All", "The batch script and all that it has started", Reach.ALL),

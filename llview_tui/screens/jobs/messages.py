@@ -68,4 +68,4 @@ def saleve_note(job: Job) -> str:
     named = job.status is JobStatus.DONE and re.fullmatch(r"saleve(\d+)-.*-[0-9a-f]{6}", job.name)
     if not named:
         return ""
-    return f"Whether the instances of task {named[1]} succeeded is on the Saleve tab (5)."
+    return f"The Saleve tab (5) says how the instances of task {named[1]} fared."

@@ -83,14 +83,16 @@ class JobsTab(JobBrowser):
             return any(needed in one.abilities or (one.problem and not one.user) for one in states)
         return needed is None or needed in states[self.session.current].abilities
 
+    def fits(self, action: str) -> bool:
+        return action not in list(Action) or bool(fitting([Action(action)], self._picks()))
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.offers(action) and not (self.typing and action == "next_pane")
 
     def commands(self) -> Iterator[tuple[str, Callable[[], object]]]:
         yield from super().commands()
-        possible = fitting(Action, self._picks())
         for title, action in self.keyless_actions():
-            if action in possible:
+            if self.fits(action):
                 yield title, partial(self._control, action)
 
     def keyless_actions(self) -> Iterator[tuple[str, Action]]:

@@ -26,8 +26,6 @@ from llview_tui.widgets.log_view import LogView
 
 _LOOK_SECONDS = 0.5
 _COLUMNS_A_STEP = 16
-#: Nobody looks for these in the palette.
-_OBVIOUS = ("palette", "back", "rows", "pages")
 _WHILE_TYPING = ("submit", "back")
 
 _key = partial(Binding, priority=True)
@@ -50,7 +48,7 @@ class OutputScreen(Screen[None]):
         _key("l,right", "columns(1)", "Scroll right"),
         _key("h,left", "columns(-1)", "Scroll left"),
         _key("r", "reload", "Read again now"),
-        _key("t", "everywhere('toggle_theme')", "Light or dark"),
+        _key("t", "everywhere('toggle_theme')", "Theme: light or dark"),
         _key("ctrl+z", "everywhere('suspend_process')", "Suspend to the shell"),
         _key("question_mark", "help", "List the keys"),
         _key("ctrl+p", "palette", "Find a command"),
@@ -168,21 +166,9 @@ class OutputScreen(Screen[None]):
         self.app.push_screen(HelpDialog({"Output": described}))
 
     async def action_palette(self) -> None:
-        from llview_tui.screens.palette import Palette
+        from llview_tui.screens import palette
 
-        def chosen(command: keys.Command | None) -> None:
-            if command:
-                self.app.call_later(command.run)
-
-        commands = [
-            keys.Command(
-                one.description, keys.key_names(one)[0], partial(self.run_action, one.action)
-            )
-            for one in keys.own_bindings(OutputScreen)
-            if one.description and one.action.partition("(")[0] not in _OBVIOUS
-        ]
-        commands.append(keys.Command("Quit", "ctrl+c", self.app.exit))
-        await self.app.push_screen(Palette(commands), chosen)
+        await palette.offer(self.app, keys.commands_of(self))
 
     def on_input_changed(self) -> None:
         if self._bar.display:

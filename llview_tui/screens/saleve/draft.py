@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from llview_tui.base.errors import InputError, LlviewError
 from llview_tui.base.text import plural
-from llview_tui.model.launch import ATTRIBUTES
+from llview_tui.model.launch import BY_NAME
 from llview_tui.saleve.rounds import CLUSTER, Wishes
 from llview_tui.saleve.study import check_count, command_of
 from llview_tui.saleve.sweep.parameters import Rows, combined, doubts, parse_parameter, read_csv
@@ -39,7 +39,6 @@ FIELDS = {
     ),
     "folder": ("Folder", "the current one; over SSH, the home", "Where the command runs."),
 }
-_TIME_LIMIT = next(one.type for one in ATTRIBUTES if one.name == "time_limit")
 #: Spaces part the parameters, except in double quotes and after a comma.
 _PARAMETER = re.compile(r'(?:"[^"]*"?|,\s*|[^\s"])+')
 _OF_A_SHELL = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
@@ -98,7 +97,7 @@ def sweep_of(typed: Typed) -> Sweep:
 def wishes(typed: Typed, runner: str) -> Wishes:
     values = {name: typed[name] for name in ("queue", "time_limit") if typed.get(name)}
     with _blaming("time_limit"):
-        _TIME_LIMIT.parse(values.get("time_limit", "1h"))
+        BY_NAME["time_limit"].type.parse(values.get("time_limit", "1h"))
     return Wishes(runner=runner, values=values)
 
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from llview_tui.backends.source import Source
+from llview_tui.backends.transports.base import Ask
 from llview_tui.base.config import combine
 from llview_tui.base.errors import NoSchedulerError
 from llview_tui.model.tasks import Task
 from llview_tui.monitor.background import BackgroundMonitor
 from llview_tui.saleve.protocol import VARIABLES
 from llview_tui.saleve.rounds import CLUSTER, CORES
-from llview_tui.screens.saleve.server import Ask, ServerSite, take_password
+from llview_tui.screens.saleve.server import ServerSite, take_password
 from llview_tui.screens.saleve.sites import DemoSite, HomeSite, HostSite, Site
 from llview_tui.screens.session import Session
 

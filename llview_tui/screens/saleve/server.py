@@ -2,10 +2,9 @@
 
 import getpass
 import os
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from llview_tui.backends.transports.base import Question
+from llview_tui.backends.transports.base import Ask, Question
 from llview_tui.base.errors import ConfigError, LoginError
 from llview_tui.model.tasks import Task
 from llview_tui.monitor.background import BackgroundMonitor
@@ -14,9 +13,7 @@ from llview_tui.saleve.places.server import ServerPlace, unwaited
 from llview_tui.saleve.protocol import VARIABLES
 from llview_tui.screens.saleve.sites import Site
 from llview_tui.web.client import Client
-from llview_tui.web.credentials import Credentials, without_asking
-
-Ask = Callable[[Question], Awaitable[str | None]]
+from llview_tui.web.credentials import Credentials, drop_password, without_asking
 
 
 class ServerSite(Site):
@@ -75,8 +72,7 @@ class ServerSite(Site):
 
 
 def take_password() -> Credentials | None:
-    """Out of the environment, because a job inherits that and the scheduler stores it."""
-    name = f"{VARIABLES}_PASSWORD"
-    given = without_asking("", VARIABLES) if os.environ.get(name) else None
-    os.environ.pop(name, None)
+    """Those that the environment gives, which then no longer holds the password."""
+    given = without_asking("", VARIABLES) if os.environ.get(f"{VARIABLES}_PASSWORD") else None
+    drop_password(VARIABLES)
     return given

@@ -4,12 +4,11 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import replace
 from typing import TypeVar
 
 from llview_tui.backends.abilities.launch import Launcher
 from llview_tui.backends.base import Listing
-from llview_tui.backends.source import Connection, Source
+from llview_tui.backends.source import Connection
 from llview_tui.base.errors import LlviewError, LoginError
 from llview_tui.base.pacing import paced
 from llview_tui.model.elements import Job
@@ -21,6 +20,7 @@ from llview_tui.saleve.places.demo import DemoPlace
 from llview_tui.saleve.places.home import home_of
 from llview_tui.saleve.rounds import Wishes
 from llview_tui.saleve.sweep.plan import Sweep, launch_sweep
+from llview_tui.saleve.where import with_profile_name
 
 T = TypeVar("T")
 
@@ -140,7 +140,7 @@ class HomeSite(Site):
         return over_ssh or self._label
 
     def as_shown(self, task: Task) -> Task:
-        return replace(task, where=self.names[task.where]) if task.where in self.names else task
+        return with_profile_name(task, self.names)
 
     async def open(self) -> Place:
         return await self.monitor.call_connection(lambda one: self._home(one, None))
@@ -175,9 +175,7 @@ class HostSite(HomeSite):
 
     def __init__(self, monitor: BackgroundMonitor, label: str, read_only: bool) -> None:
         super().__init__(monitor, label, read_only)
-        # The user's file and the flags hold here, and the profile between them does not.
-        settings = monitor.source.settings
-        self._connection = Connection(Source(settings=(*settings[:1], *settings[1:][-1:])))
+        self._connection = Connection(monitor.source.this_host())
 
     @property
     def label(self) -> str:

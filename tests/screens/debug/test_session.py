@@ -112,6 +112,10 @@ async def test_fortran_records_unfold_and_arrays_open_as_sheets(tmp_path):
         await enter(user, "colon", "100,700")
         await user.sees("(100,700) = 1000700.0")
 
+        user.type_ahead("ctrl+p", *"quit", "enter")
+        await user.sees("The program has not ended")
+        await user.press("n")
+        await user.misses("The program has not ended")
         await user.press("ctrl+c")
         await user.sees("The program has not ended")
         await user.press("y")
@@ -130,7 +134,9 @@ async def test_once_the_program_has_ended_the_footer_offers_only_what_still_work
         await user.sees("No breakpoints")
         await user.press("c")
         await user.sees("exit code 13", "No rank is left")
-        assert user.line("? help").split("?")[0].strip() == "/ search  tab pane  z zoom"
+        assert (
+            user.line("? help").split("?")[0].strip() == "/ search  tab pane  z zoom  ^p commands"
+        )
 
 
 async def test_a_failure_to_attach_is_said_and_can_be_tried_again(tickers):

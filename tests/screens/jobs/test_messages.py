@@ -30,9 +30,9 @@ async def test_a_saleve_array_that_is_done_does_not_pass_for_its_task():
     backend = scripted(tasks("RUNNING"))
     async with running(backend) as user:
         await user.sees("14_")
-        assert "Whether" not in user.text()
+        assert "Saleve tab" not in user.text()
         backend.job_list = tasks("DONE", ended=int(time.time()))
-        await user.sees("has ended. Whether the instances of task 3", "Saleve     Whether the")
+        await user.sees("has ended. The Saleve tab (5)", "Saleve     The Saleve tab", "task 3")
 
 
 async def test_toasts_take_a_line_each_and_spare_the_filter():
