@@ -1,5 +1,6 @@
 import gc
 import sys
+import time
 import weakref
 
 import pytest
@@ -22,8 +23,10 @@ def closed_screen(share):
     return weakref.ref(screen)
 
 
-def look(collector, after):
+def look(collector, after, hours_on=0):
+    now = time.monotonic() + hours_on * 3600
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(time, "monotonic", lambda: now)
         patch.setattr(pacing, "seconds_since_key", lambda: after)
         return collector.look()
 
@@ -36,6 +39,21 @@ def test_the_more_garbage_there_is_the_shorter_the_pause_it_takes(share, pause, 
     collector, screen = Collector(), closed_screen(share)
     look(collector, after=pause)
     assert (screen() is None) == collected
+
+
+def test_a_little_garbage_goes_in_time_and_the_next_waits_as_long():
+    collector, screen = Collector(), closed_screen(0.03)
+    look(collector, after=60, hours_on=1)
+    assert screen() is None
+    screen = closed_screen(0.03)
+    look(collector, after=60, hours_on=1)
+    assert screen() is not None
+
+
+def test_a_heap_that_has_not_grown_is_never_looked_through():
+    collector, screen = Collector(), closed_screen(0)
+    look(collector, after=60, hours_on=100)
+    assert screen() is not None
 
 
 def test_it_looks_again_just_when_the_pause_will_be_long_enough():
