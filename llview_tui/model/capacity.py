@@ -133,6 +133,12 @@ def _sum(amounts: Sequence[int | None]) -> int | None:
     return None if None in amounts else sum(filter(None, amounts))
 
 
+def _is_held(node: Node) -> bool:
+    """A suspended job keeps its memory and GPUs on a node that its scheduler calls idle."""
+    memory = node.memory_used_bytes and not node.memory_is_measured
+    return bool(node.cpus_used or memory) or any(g.used or g.shared for g in node.gpus_by_kind)
+
+
 def _room(node: Node) -> _Room:
     cpus, gpus = _left(node.cpus, node.cpus_used, node.system_cpus), node.gpus_by_kind
     memory = _left(node.memory_bytes, node.memory_used_bytes, node.system_memory_bytes)
@@ -144,8 +150,7 @@ def _room(node: Node) -> _Room:
         condition = Condition.FULL
     elif node.cpus_used is None:
         condition = Condition.UNKNOWN
-    # A suspended job keeps its memory and GPUs on a node that its scheduler calls idle.
-    elif node.cpus_used or node.memory_used_bytes or any(one.used or one.shared for one in gpus):
+    elif _is_held(node):
         condition = Condition.MIXED
     else:
         condition = Condition.IDLE

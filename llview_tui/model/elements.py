@@ -59,6 +59,8 @@ class Node:
     gpu_kind: str | None = None
     memory_bytes: int | None = None
     memory_used_bytes: int | None = None
+    #: Then the used memory is what the host measures, with the system's, and not what jobs hold.
+    memory_is_measured: bool = False
     load: float | None = None
     queues: tuple[str, ...] = ()
     features: tuple[str, ...] = ()

@@ -181,7 +181,7 @@ def node_fields(snapshot: Snapshot) -> Fields:
         _field("gpus_used", "GPUs used", COUNT, "GPUs that are allocated"),
         _field("gpu_kind", "GPU kind", WORD, "The kind of its GPUs"),
         _field("memory", "Memory", BYTES, "Memory"),
-        _field("memory_used", "Memory used", BYTES, "Memory that is allocated"),
+        _field("memory_used", "Memory used", BYTES, "What jobs hold, or else what it measures"),
         _field("load", "Load", REAL, "The load average"),
         _field("queues", "Queues", WORDS, "The queues that it serves", _queues),
         _field("features", "Features", WORDS, "Features that jobs can ask for"),

@@ -24,6 +24,15 @@ def supplies(nodes, *queues):
     }
 
 
+def test_a_suspended_jobs_memory_makes_a_node_used_but_the_systems_own_does_not():
+    nodes = [
+        sized("suspended", memory_used_bytes=30),
+        sized("empty", memory_used_bytes=2, memory_is_measured=True),
+    ]
+    memory = supplies(nodes)[None]["memory"]
+    assert (memory.idle_nodes, memory.free) == (1, 168)
+
+
 def test_nodes_that_are_down_draining_or_reserved_are_not_free():
     nodes = [
         sized("up", cpus_used=3),

@@ -46,6 +46,7 @@ def make_node(report: Report, jobs: Sequence[Job], host: str) -> Node:
         cpus_used=used,
         memory_bytes=total,
         memory_used_bytes=None if total is None or free is None else total - free,
+        memory_is_measured=True,
         load=report.load,
         queues=(QUEUE,),
     )

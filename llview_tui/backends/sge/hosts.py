@@ -55,6 +55,7 @@ def make_node(host: Host) -> Node:
         cpus_used=used,
         memory_bytes=values.size(host.values.get("mem_total")),
         memory_used_bytes=values.size(host.values.get("mem_used")),
+        memory_is_measured=True,
         load=values.real(host.values.get("load_avg")),
         queues=tuple(sys.intern(one.queue) for one in host.instances),
     )

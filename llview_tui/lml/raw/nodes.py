@@ -55,6 +55,7 @@ def status_of(state: str) -> Status:
 
 def node_values(node: Node) -> dict[str, object]:
     out_of_service = {Status.DOWN: "Down", Status.UNAVAILABLE: "Drained", Status.UNKNOWN: "Unknown"}
+    used_memory = size_text(node.memory_used_bytes)
     return {
         "id": node.name,
         "ncores": node.cpus,
@@ -67,7 +68,8 @@ def node_values(node: Node) -> dict[str, object]:
         "usedgpus": node.gpus_used,
         "gputype": node.gpu_kind,
         "physmem": size_text(node.memory_bytes),
-        "allocmem": size_text(node.memory_used_bytes),
+        "allocmem": None if node.memory_is_measured else used_memory,
+        "usedmem": used_memory if node.memory_is_measured else None,
         "load": node.load,
         "queues": ",".join(node.queues),
         "features": ",".join(node.features),
@@ -95,7 +97,8 @@ def read_node(oid: str, facts: Facts, entity: Entity) -> Node:
         gpus_used=count(get("usedgpus"), MOST_GPUS),
         gpu_kind=get("gputype"),
         memory_bytes=size(get("physmem")),
-        memory_used_bytes=size(get("allocmem")),
+        memory_used_bytes=size(get("allocmem") or get("usedmem")),
+        memory_is_measured=bool(get("usedmem") and not get("allocmem")),
         load=real(get("load")),
         queues=words(get("queues")) or tuple(_CLASS.findall(get("classes", ""))),
         features=words(get("features")),

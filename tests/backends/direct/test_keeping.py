@@ -102,6 +102,7 @@ async def test_a_job_is_drawn_on_the_core_that_it_is_on(host, folder):
     assert [list(one.cpus) for one in job.detail.placements] == [[core]]
     assert node.memory_bytes == os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
     assert node.load is not None and 0 < node.memory_used_bytes < node.memory_bytes
+    assert node.memory_is_measured
 
 
 async def test_a_job_whose_keeper_is_killed_is_unknown_and_can_be_ended(either_way, host, folder):

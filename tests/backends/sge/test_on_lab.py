@@ -176,6 +176,13 @@ def test_every_other_task_is_cancelled_and_a_job_requeued(sge, job_folder):
     assert states(sge, again)[0].startswith("R")
 
 
+def test_a_host_without_jobs_is_idle_though_its_system_takes_memory(sge, tmp_path):
+    wait_for(lambda: not sge.run("qstat", "-u", "*"))
+    assert {row["idle_nodes"] for row in rows("free", *SGE)} == {1}
+    succeed("lml", "export", "-o", export := tmp_path / "now.xml")
+    assert {row["idle_nodes"] for row in rows("free", "--lml", export)} == {1}
+
+
 def test_why_jobs_wait(sge):
     def qsub(*options):
         argv = ["qsub", "-terse", "-b", "y", "-o", "/dev/null", "-j", "y", *options, "true"]
