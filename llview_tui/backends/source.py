@@ -1,7 +1,7 @@
 """From the user's choice of a source to a working backend."""
 
 import asyncio
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,8 +59,13 @@ class Source:
         return self.name or self.ssh or ("demo" if self.demo else "")
 
     def this_host(self) -> "Source":
-        """The user's file and the flags hold there, and the profile between them does not."""
-        return Source(settings=(*self.settings[:1], *self.settings[1:][-1:]))
+        """The user's file and the flags hold there; of the profile between them, only limits.
+
+        Another host's limits do not, but whoever made its profile read-only counts on that.
+        """
+        limits = combine(*self.settings).limits
+        kept = {"read_only": limits.read_only} if self.ssh else asdict(limits)
+        return Source(settings=(*self.settings[:1], *self.settings[1:][-1:], {"limits": kept}))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 from llview_tui.backends.source import DIRECT, Cluster, Source
-from llview_tui.base.config import combine
 from llview_tui.base.errors import NoSuchJobError
 from llview_tui.cli import terminal
 from llview_tui.cli.options import F, with_options
@@ -65,14 +64,8 @@ def host_source(options: dict[str, Any]) -> Source:
         raise click.UsageError("This command works on one host at a time.")
     if not (options["ssh"] or options["clusters"]):
         # A process id or a path is this host's, even where the default cluster is far away.
-        source = _without_profile(source) if source.ssh else Source(settings=source.settings)
+        source = source.this_host() if source.ssh else Source(settings=source.settings)
     return replace(source, backend=DIRECT, lml=None)
-
-
-def _without_profile(remote: Source) -> Source:
-    """Its paths are another host's, but whoever made it read-only counts on that."""
-    here, read_only = remote.this_host(), combine(*remote.settings).limits.read_only
-    return replace(here, settings=(*here.settings, {"limits": {"read_only": read_only}}))
 
 
 @contextlib.asynccontextmanager
