@@ -11,6 +11,10 @@ _SIZE_UNITS = "BKMGTP"
 
 
 def parse_duration(text: str) -> int:
+    return round(parse_seconds(text))
+
+
+def parse_seconds(text: str) -> float:
     """Seconds in `90m`, `1h30m`, `MM:SS`, `HH:MM:SS` or `D-HH:MM[:SS]`."""
     text = text.strip().lower()
     if clock := _CLOCK.fullmatch(text):
@@ -22,7 +26,8 @@ def parse_duration(text: str) -> int:
         return 0
     if not text or _DURATION_PART.sub("", text).strip():
         raise ValueError("write a duration such as 90m, 2h or 1-12:00:00")
-    return round(sum(float(n) * _SECONDS[unit] for n, unit in _DURATION_PART.findall(text)))
+    # Unrounded, 1.1h is a hair more than 66m.
+    return round(sum(float(n) * _SECONDS[unit] for n, unit in _DURATION_PART.findall(text)), 6)
 
 
 def format_duration(seconds: float) -> str:

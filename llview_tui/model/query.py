@@ -13,7 +13,7 @@ from llview_tui.base.errors import QueryError
 from llview_tui.base.pacing import paced
 from llview_tui.model import hostlist
 from llview_tui.model.address import Address, number_of, with_tasks
-from llview_tui.model.attributes import HOSTS, PROSE, TIME, WORDS, AttributeDefinition
+from llview_tui.model.attributes import DURATION, HOSTS, PROSE, TIME, WORDS, AttributeDefinition
 from llview_tui.model.elements import ArrayPart, Job
 from llview_tui.model.fields import JOB_ID, JOB_STATUS, QUEUE_NAMES, Field, Fields
 from llview_tui.model.idset import IdSet
@@ -113,6 +113,8 @@ def read_terms(text: str, fields: Vocabulary[D]) -> Iterator[Term[D]]:
         if name and not field:
             known = ", ".join(field.name for field in fields)
             raise QueryError(f"There is no field {name!r}", f"Known fields: {known}.")
+        if field and field.type is DURATION and name.lower().endswith("_seconds"):
+            values = [value + "s" * value.replace(".", "", 1).isdecimal() for value in values]
         if any(values):
             yield Term(word, field, relation or ":", values, bool(minus) != (relation == "!="))
 
@@ -183,7 +185,8 @@ def _ending_test(text: str) -> Test | None:
 def value_test(field: AttributeDefinition, relation: str, text: str) -> Test:
     kind = field.type
     if kind.sort != "alpha":
-        first, last = units.parse_period(text) if kind is TIME else (kind.parse(text),) * 2
+        parse = units.parse_seconds if kind is DURATION else kind.parse
+        first, last = units.parse_period(text) if kind is TIME else (parse(text),) * 2
         if relation not in _ORDER:
             return lambda value: first <= value <= last
         bound = last if relation in (">", "<=") else first

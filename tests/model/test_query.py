@@ -32,6 +32,8 @@ JOBS = [
         ("cpus>64", "1"),
         ("cpus>=64 cpus<128", "2"),
         ("cpus<2", "3_7"),
+        ("time_limit_seconds:7200", "3_7"),
+        ("time_limit_seconds>7199.6 time_limit<7200.4s", "3_7"),
         ('name:"my run"', "2"),
         ('name:"my r', "2"),
         ("name=my", ""),
