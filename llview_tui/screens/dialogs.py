@@ -27,6 +27,8 @@ from llview_tui.widgets.line_input import LineInput
 T = TypeVar("T")
 
 _HELP_IN_TWO_FROM_WIDTH = 150
+#: The border, the title, the keys and their gaps.
+_LINES_AROUND_COLUMNS = 6
 LIST_KEYS = [
     Binding("j", "move(1)"),
     Binding("k", "move(-1)"),
@@ -133,7 +135,6 @@ class ColumnsDialog(Dialog[tuple[str, ...]]):
     """Answers the chosen names, or none for the usual columns."""
 
     DEFAULT_CSS = """
-    ColumnsDialog > .box { height: 34; }
     ColumnsDialog SelectionList { height: 1fr; }
     """
     BINDINGS = [
@@ -157,7 +158,9 @@ class ColumnsDialog(Dialog[tuple[str, ...]]):
 
     def compose(self) -> ComposeResult:
         keys = words("space tick   enter done   u the usual ones   esc cancel", "keys")
-        yield Vertical(words("Columns", "title"), self._list, keys, classes="box")
+        box = Vertical(words("Columns", "title"), self._list, keys, classes="box")
+        box.styles.height = len(self._names) + _LINES_AROUND_COLUMNS
+        yield box
 
     def action_accept(self) -> None:
         # Keys pressed just before this one may still be on their way to the list.

@@ -63,7 +63,7 @@ class DebugApp(BaseApp):
         if not self._debugging:
             self.exit()
         elif not self._debugging.asks_to_leave:
-            self._debugging.action_leave()
+            self._debugging.leave()
 
     def stop(self) -> None:
         for close in tuple(self._at_exit):

@@ -64,7 +64,11 @@ class DebugScreen(SessionScreen):
         if self._desk.zoomed:
             self.action_zoom()
         else:
-            super().action_leave()
+            self.leave()
+
+    def leave(self) -> None:
+        """Also while a pane is enlarged."""
+        super().action_leave()
 
     def action_rows(self, rows: int) -> None:
         self._desk.body.action_move(rows)

@@ -116,7 +116,7 @@ async def test_fortran_records_unfold_and_arrays_open_as_sheets(tmp_path):
         await user.sees("The program has not ended")
         await user.press("n")
         await user.misses("The program has not ended")
-        await user.press("ctrl+c")
+        await user.press("q", "z", "ctrl+c")
         await user.sees("The program has not ended")
         await user.press("y")
         await until(lambda: user.app.return_code is not None)
