@@ -225,7 +225,7 @@ class Cluster:
         self,
         argv: Sequence[str | os.PathLike[str]],
         *,
-        ranks: int | None = None,
+        tasks: int | None = None,
         job: str | None = None,
         launcher: Sequence[str] = (),
         folder: str | os.PathLike[str] | None = None,
@@ -234,7 +234,7 @@ class Cluster:
             raise TypeError("argv and launcher are lists of words")
         program = targets.Program(
             tuple(os.fspath(word) for word in argv),
-            ranks,
+            tasks,
             await self._running_job(job) if job else None,
             tuple(launcher),
             os.fspath(folder) if folder else None,

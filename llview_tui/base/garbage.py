@@ -25,7 +25,7 @@ _MANY_YOUNG = 5000
 
 class Collector:
     def __init__(self) -> None:
-        self._note_clean()
+        self._clean_size, self._cleaned = sys.getallocatedblocks(), time.monotonic()
 
     def look(self) -> float:
         """Collects if it is due and nobody types. Returns the seconds until the next look."""
@@ -46,11 +46,8 @@ class Collector:
             gc.collect(1)
         else:
             gc.collect()
-            self._note_clean()
+            self._clean_size, self._cleaned = sys.getallocatedblocks(), time.monotonic()
         return _LOOK_SECONDS
-
-    def _note_clean(self) -> None:
-        self._clean_size, self._cleaned = sys.getallocatedblocks(), time.monotonic()
 
 
 def collect_in_pauses() -> None:

@@ -1,6 +1,7 @@
 """Collections that are freed a piece at a time, in a thread that makes way for keys.
 
 Freeing 100,000 jobs at once stops every thread for 20 ms, in whichever lets go of them last.
+No finalizer may read one: among garbage in a cycle, it may have been emptied by then.
 """
 
 import threading

@@ -9,6 +9,8 @@ _INVISIBLE = re.compile(
 )
 _SHORT_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\x1b": "\\e"}
 _DIGITS = re.compile("([0-9]+)")
+#: What a shell takes as a variable's name.
+SHELL_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 
 
 def _as_latin1(error: UnicodeError) -> tuple[str, int]:

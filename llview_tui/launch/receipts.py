@@ -11,9 +11,8 @@ from typing import NamedTuple
 from llview_tui.backends.abilities.launch import Submission
 from llview_tui.backends.common.answers import epoch, reading, unexpected
 from llview_tui.backends.transports.base import Command, Transport
-from llview_tui.backends.transports.script import SHELL_NAME
 from llview_tui.base.errors import LlviewError
-from llview_tui.base.text import decode, one_line
+from llview_tui.base.text import SHELL_NAME, decode, one_line
 
 KEEP_DAYS = 14
 

@@ -113,8 +113,8 @@ def _names(name: str, title: str, description: str) -> Field:
     return _field(name, title, WORDS, description, lambda queue: getattr(queue, name) or None)
 
 
-def _queues(member: Any) -> tuple[str, ...] | None:
-    return member.queues or None
+def _queues(job: Job) -> tuple[str, ...] | None:
+    return job.queues or None
 
 
 def _expected_start(job: Job) -> int | None:
@@ -183,7 +183,7 @@ def node_fields(snapshot: Snapshot) -> Fields:
         _field("memory", "Memory", BYTES, "Memory"),
         _field("memory_used", "Memory used", BYTES, "What jobs hold, or else what it measures"),
         _field("load", "Load", REAL, "The load average"),
-        _field("queues", "Queues", WORDS, "The queues that it serves", _queues),
+        _field("queues", "Queues", WORDS, "The queues that it serves"),
         _field("features", "Features", WORDS, "Features that jobs can ask for"),
         _field("jobs", "Jobs", WORDS, "The ids of the jobs on it", job_ids),
         _field("users", "Users", WORDS, "The users of the jobs on it", users),

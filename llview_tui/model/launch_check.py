@@ -1,18 +1,15 @@
 """Finds what a scheduler would refuse or never run. What may yet run is never a problem."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from llview_tui.base.text import plural
+from llview_tui.base.text import SHELL_NAME, plural
 from llview_tui.model.launch import LaunchConfig
 from llview_tui.model.offer import Limit, Offer, QosOffer, QueueOffer, Shape, amount
 
 #: An attribute or a field of LaunchConfig, and what is wrong with it.
 Problem = tuple[str, str]
-
-_VARIABLE = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 
 
 def check_config(config: LaunchConfig) -> dict[str, str]:
@@ -21,7 +18,7 @@ def check_config(config: LaunchConfig) -> dict[str, str]:
     if config.commands.strip() and config.script:
         problems["script"] = "give commands or a script, not both"
     for name in config.environment:
-        if not _VARIABLE.fullmatch(name):
+        if not SHELL_NAME.fullmatch(name):
             problems["environment"] = f"{name!r} cannot be the name of a variable"
     for name in config.modules:
         if not name or name.startswith("-"):

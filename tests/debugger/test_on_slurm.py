@@ -145,14 +145,14 @@ async def test_a_program_is_started_within_a_job(slurm, ssh_lab, job_folder):
     ring = build("ring.c", job_folder)
     async with connect(ssh_lab) as cluster:
         async with cluster.debug_program(
-            [ring, "1"], ranks=4, job=job, launcher=launcher
+            [ring, "1"], tasks=4, job=job, launcher=launcher
         ) as session:
             assert (len(session.nodes), len(session.states)) == (2, 1)
             await session.resume()
             await session.wait()
             assert states(session) == {"0-3": "exited (exit code 0)"}
         async with cluster.debug_program(
-            [build("ticker.c", job_folder)], ranks=2, job=job
+            [build("ticker.c", job_folder)], tasks=2, job=job
         ) as session:
             await session.resume()
             await until(lambda: any("ready" in line for line in session.output.lines))

@@ -32,6 +32,14 @@ def of_the_demo():
     return {name: rows(*words.split(), "--demo")[0] for name, words in LISTINGS.items()}
 
 
+def of_configs():
+    with tempfile.TemporaryDirectory() as folder:
+        own = {"env": {"XDG_CONFIG_HOME": folder, "XDG_STATE_HOME": folder}}
+        saved = llview("configs", "--format", "csv", **own).stdout
+        offered = rows("configs", "--attributes", "--backend", "direct", **own)
+    return {"configs": saved.splitlines()[0].split(","), "configs --attributes": offered[0]}
+
+
 def of_accounting():
     with tempfile.TemporaryDirectory() as folder:
         store, log = ("--db", Path(folder, "store")), Path(folder, "log")
@@ -39,6 +47,7 @@ def of_accounting():
         return {
             "acct": mine_view._KEYS,
             "acct load": rows("acct", "load", log, *store)[0],
+            "acct sync": rows("acct", "sync", "--log", log, "--backend", "direct", *store)[0],
             "acct report": rows("acct", "report", *store)[0],
             "acct report --jobs": rows("acct", "report", "--jobs", *store)[0],
         }
@@ -56,13 +65,15 @@ def of_lml():
 
 
 def json_keys():
+    ended = ["cluster", *(field.json_key for field in history_fields(0))]
     declared = {
-        "history": [field.json_key for field in history_fields(0)],
+        **{"history": ended, "wait": ended},
         "why": why._KEYS,
         "ps": [column.key for column in ps._PROCESS_COLUMNS],
         "ps --steps": [column.key for column in ps._STEP_COLUMNS],
         "stacks": STACK_KEYS,
         "saleve sweep": Table(()).columns(),
     }
-    for command, keys in (declared | of_the_demo() | of_accounting() | of_lml()).items():
+    printed = of_the_demo() | of_configs() | of_accounting() | of_lml()
+    for command, keys in (declared | printed).items():
         yield from (f"json {command} {key}" for key in keys)

@@ -44,7 +44,7 @@ CLASSES = {
 PLUGGED = {
     Parser: ("recognises", "parse"),
     Log: ("each", "lines", "reject", "skip"),
-    Options: ("finish",),
+    Options: ("get", "finish"),
     Policy: ("__init__", "prepare"),
     Catalog: ("parse",),
     Batch: ("charge",),
@@ -58,7 +58,9 @@ def commands(command=cli, name="llview-tui"):
     if shared <= words and command is not cli:
         words = words - shared | {"SOURCE"}
     for option in command.params:
-        if isinstance(option.type, click.Choice) and not shared.intersection(option.opts):
+        if isinstance(option.type, click.Choice) and (
+            command is cli or not shared.intersection(option.opts)
+        ):
             words |= {f"{option.opts[0]}={choice}" for choice in option.type.choices}
     yield f"command {name}"
     yield from (f"command {name} {word}" for word in words)

@@ -2,19 +2,17 @@
 
 import asyncio
 import os
-import re
 import shlex
 from collections.abc import Mapping
 
 from llview_tui.backends.transports.base import Command, Result
-from llview_tui.base.text import decode, one_line
+from llview_tui.base.text import SHELL_NAME, decode, one_line
 
 #: The only thing that the user's own shell parses. It means the same in bash, tcsh and fish.
 REMOTE_COMMAND = "/bin/sh -s"
 #: What `timeout` exits with after its TERM, and after its KILL.
 TIMED_OUT = (124, 137)
 
-SHELL_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 # Fits one argument even where printf is not built in, after escapes have made it five times longer.
 _STDIN_PIECE = 24_000
 # A process left in the background may hold a session open long after its command has ended.

@@ -77,8 +77,8 @@ def _instance_fields(task: Task) -> Fields:
 
 def _with_streams(fields: Fields, look: Look) -> Fields:
     streams = (
-        Field("stdout", "Output", "Its end", PROSE, get=lambda _: decode(look.stdout)),
-        Field("stderr", "Errors", "Its end", PROSE, get=lambda _: decode(look.stderr)),
+        Field("stdout_tail", "Output", "Its end", PROSE, get=lambda _: decode(look.stdout)),
+        Field("stderr_tail", "Errors", "Its end", PROSE, get=lambda _: decode(look.stderr)),
     )
     return Fields([*fields, *streams], fields.text)
 

@@ -133,7 +133,11 @@ def test_the_local_store_is_sent_and_what_is_not_taken_is_named(empty, tmp_path)
     which = ("--db", tmp_path / "local/acct.db", "--filter", "user:bob", "--to", "2025-03-20")
     done = client(empty, "collector", "upload", *which, "--source", "grid", "--format", "json")
     (counts,) = json.loads(done.stdout)
-    assert (done.returncode, counts["stored"], counts["invalid"]) == (1, 1, 1)
+    assert done.returncode == 1
+    assert counts == {
+        **{"stored": 1, "duplicate": 0, "invalid": 1, "refused": 0},
+        **{"bad": 0, "skipped": {}, "unreadable": 0},
+    }
     assert "job 5" in done.stderr
     assert "ProjectName" in done.stderr
     (row,) = rows("acct", "report", "--db", store_of(empty), "--by", "id,machine")

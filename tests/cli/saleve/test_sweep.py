@@ -87,10 +87,12 @@ def test_an_instance_as_json_and_csv_is_its_row_with_what_it_printed():
     (listed,) = rows("saleve", "ps", "1", "--filter", "elapsed<1m reason:exited")
     assert listed["node"] and listed["reason"] == "exited with 3"
     assert f"{listed['elapsed_seconds']:.2f}s" in llview("saleve", "ps", "1").stdout
-    assert rows("saleve", "ps", "1", "0") == [listed | {"stdout": "a\nb\n", "stderr": "oops\n"}]
+    assert rows("saleve", "ps", "1", "0") == [
+        listed | {"stdout_tail": "a\nb\n", "stderr_tail": "oops\n"}
+    ]
     done = llview("saleve", "ps", "1", "0", "--format", "csv")
     (row,) = csv.DictReader(done.stdout.splitlines())
-    assert (row["exit_code"], row["stdout"], done.stderr) == ("3", r"a\nb\n", "")
+    assert (row["exit_code"], row["stdout_tail"], done.stderr) == ("3", r"a\nb\n", "")
 
 
 def test_ctrl_c_only_detaches_and_a_kill_asks_first(tmp_path):
@@ -216,6 +218,13 @@ def test_a_dry_run_prints_the_commands():
 def test_a_sweep_that_cannot_be_right_runs_nothing(arguments, cause):
     assert cause in failure("saleve", "sweep", "--local", "-p", "x=1,2", *arguments)
     assert rows("saleve", "ps") == []
+
+
+@pytest.mark.parametrize("where", ['backend = "direct"', 'ssh = "far.invalid"'])
+def test_a_read_only_default_cluster_makes_this_hosts_cores_so_too(home, where):
+    profile = f"[clusters.big]\n{where}\nlimits.read_only = true\n"
+    write_user_config(home, f'default_cluster = "big"\n{profile}')
+    assert "Read-only" in failure("saleve", "sweep", "--local", "-p", "x=1", "--", "echo", "{x}")
 
 
 def test_a_host_without_a_cluster_uses_its_cores_and_one_whose_cluster_is_down_does_not(tmp_path):
