@@ -110,7 +110,7 @@ class SessionScreen(DebuggerScreen):
             held = now - (self._held_since or now)
             self.band.show(title, *words.standing(states, session.attached, held))
         else:
-            state = "closing…" if self._leaving else "failed" if self.failure else "opening…"
+            state = "closing…" if self._leaving else "not open" if self.failure else "opening…"
             self.band.show(title, [state], "bad" if self.failure else "warn")
         self.renew_hints()
 

@@ -242,7 +242,8 @@ class StacksScreen(DebuggerScreen):
             stacks = plural(len(self._sample.stacks), "distinct stack")
             self.band.show(title, [f"{stacks}, taken {age}", age], "dim")
         else:
-            self.band.show(title, ["failed"], "bad")
+            # "failed" would be read as the job's status.
+            self.band.show(title, ["not taken"], "bad")
 
 
 def markers_for(row: Row, stacks: Sequence[Stack]) -> dict[int, list[Marker]]:

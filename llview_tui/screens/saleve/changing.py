@@ -26,10 +26,10 @@ def retry(owner: Widget, say: Say, found: Found) -> None:
         return f"{plural(await place.retry(task.id), 'instance')} of {named(task)} will run again."
 
     details = (
-        f"This runs the {plural(task.retriable, 'instance')} that failed or stopped again, on "
-        f"{task.where or site.label}. Their output is replaced; good results stay."
+        f"{plural(task.retriable, 'instance')} failed or stopped. A new run on "
+        f"{task.where or site.label} replaces that output; good results stay."
     )
-    question = Question(f"Retry {named(task)}", "Run them again?", details, confirm=True)
+    question = Question(f"Retry {named(task)}", "Run again?", details, confirm=True)
     _confirmed(owner, say, found, question, work, lambda: None)
 
 

@@ -121,7 +121,7 @@ async def test_the_failed_are_retried(here):
     async with on_tab() as user:
         await user.sees("1 failed", "Instance 1  failed")
         await user.press("R")
-        await user.sees("the 1 instance that failed")
+        await user.sees("1 instance failed or stopped")
         await user.press("y")
         await user.sees("3 done", "Instance 1  done")
 
