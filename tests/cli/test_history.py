@@ -85,6 +85,27 @@ def test_an_exit_code_that_sacct_cuts_stays_as_the_queue_showed_it(slurm, ssh_la
         assert all(found[job]["cpu_time_seconds"] is not None for job in codes)
 
 
+def test_a_cancelled_job_has_the_exit_code_that_the_queue_shows(slurm, ssh_lab, job_folder):
+    traps = {"-": 143, "'exit 0'": 0, "'exit 5'": 5}
+    codes = {
+        slurm.submit(script=f"trap {trap} TERM; touch {job_folder}/{code}; sleep 3000 & wait"): code
+        for trap, code in traps.items()
+    }
+    wait_for(lambda: all((job_folder / str(code)).exists() for code in traps.values()))
+    slurm.run("scancel", *codes)
+    for job in codes:
+        slurm.wait_for_state(job, "CANCELLED")
+    queue = by("id", rows("jobs", "--all"))
+    assert queue[next(iter(codes))]["exit_code"] == 143
+
+    def stored():
+        found = history(*over_ssh(ssh_lab))
+        settled = all(found[job]["cpu_time_seconds"] is not None for job in codes)
+        return settled and {job: found[job]["exit_code"] for job in codes}
+
+    wait_for(lambda: stored() == {job: queue[job]["exit_code"] for job in codes})
+
+
 def test_sacct_is_asked_in_short_windows_and_about_none_twice(slurm, tmp_path, home):
     log = tmp_path / "calls"
     sacct = wrap(tmp_path, "sacct", f'echo "$@" >> {log}; exec $real "$@"')

@@ -173,7 +173,7 @@ def _job(record: _Record, steps: Sequence[_Record], submit: str) -> Job:
         memory_bytes=values.tres_memory(tres),
         node_count=values.count(record.NNodes),
         time_limit_seconds=minutes and minutes * 60,
-        exit_code=values.exit_code(record.ExitCode),
+        exit_code=_exit_code(record, steps),
         restarts=0,
     )
     times = (values.moment(submit), values.moment(record.Start), values.moment(record.End))
@@ -184,6 +184,16 @@ def _job(record: _Record, steps: Sequence[_Record], submit: str) -> Job:
     )
     job.state = state
     return job
+
+
+def _exit_code(record: _Record, steps: Sequence[_Record]) -> int | None:
+    """A job that Slurm ended has 0:0, and its script's step has the code that the queue showed."""
+    scripts = (step for step in steps if step.JobIDRaw.endswith(".batch"))
+    code = values.exit_code(record.ExitCode)
+    if code == 0:
+        code = values.exit_code(next(scripts, record).ExitCode)
+    # That is how 128 comes.
+    return None if code == 0 and record.State == "FAILED" else code
 
 
 def _asked_cpus(record: _Record) -> int | None:

@@ -238,7 +238,7 @@ def _merged(accounted: Job, known: Job | None) -> Job:
 
 
 def _with_whole_code(accounted: Job, known: Job) -> Job:
-    if (code := accounted.exit_code) is not None and known.exit_code == code + CUT_FROM_CODES:
+    if known.exit_code == (accounted.exit_code or 0) + CUT_FROM_CODES:
         return replace(accounted, exit_code=known.exit_code)
     return accounted
 

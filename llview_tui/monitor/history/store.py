@@ -31,7 +31,7 @@ CUT_FROM_CODES = 128
 #: Where the accounting was heard before the queue.
 _RESTORE_CODE = (
     "UPDATE jobs SET exit_code = ?3 "
-    f"WHERE cluster = ?1 AND run = ?2 AND exit_code = ?3 - {CUT_FROM_CODES}"
+    f"WHERE cluster = ?1 AND run = ?2 AND coalesce(exit_code, 0) = ?3 - {CUT_FROM_CODES}"
 )
 
 
