@@ -15,7 +15,7 @@ from llview_tui.model import hostlist
 from llview_tui.model.address import Address, number_of, with_tasks
 from llview_tui.model.attributes import DURATION, HOSTS, PROSE, TIME, WORDS, AttributeDefinition
 from llview_tui.model.elements import ArrayPart, Job
-from llview_tui.model.fields import JOB_ID, JOB_STATUS, QUEUE_NAMES, Field, Fields
+from llview_tui.model.fields import JOB_ID, JOB_STATUS, JSON_UNITS, QUEUE_NAMES, Field, Fields
 from llview_tui.model.idset import IdSet
 from llview_tui.model.outcome import Cause, cause, has_failed
 from llview_tui.model.status import JobStatus
@@ -113,10 +113,21 @@ def read_terms(text: str, fields: Vocabulary[D]) -> Iterator[Term[D]]:
         if name and not field:
             known = ", ".join(field.name for field in fields)
             raise QueryError(f"There is no field {name!r}", f"Known fields: {known}.")
-        if field and field.type is DURATION and name.lower().endswith("_seconds"):
-            values = [value + "s" * value.replace(".", "", 1).isdecimal() for value in values]
+        if field and field.type in JSON_UNITS:
+            values = [_with_unit(name, field, value) for value in values]
         if any(values):
             yield Term(word, field, relation or ":", values, bool(minus) != (relation == "!="))
+
+
+def _with_unit(name: str, field: AttributeDefinition, value: str) -> str:
+    """`memory>4000` would be bytes here, and megabytes to those who know a scheduler."""
+    if value == "0" or not value.replace(".", "", 1).isdecimal():
+        return value
+    if name.lower().endswith(JSON_UNITS[field.type]):
+        return value + "s" * (field.type is DURATION)
+    if field.type is DURATION:
+        return value
+    raise QueryError(f"Cannot use {value} for {name!r}: write a size such as 500M or 4G")
 
 
 def _compiled(term: Term[Field], fields: Fields) -> _Term:

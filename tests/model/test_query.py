@@ -33,6 +33,7 @@ JOBS = [
         ("cpus>=64 cpus<128", "2"),
         ("cpus<2", "3_7"),
         ("time_limit_seconds:7200", "3_7"),
+        ("memory_bytes:8589934592 memory>0", "1"),
         ("time_limit_seconds>7199.6 time_limit<7200.4s", "3_7"),
         ('name:"my run"', "2"),
         ('name:"my r', "2"),
@@ -74,6 +75,12 @@ def test_filters(text, ids):
 )
 def test_a_bad_term_says_what_to_write(text, advice):
     with pytest.raises(QueryError, match=advice):
+        Query(text, job_fields(0))
+
+
+@pytest.mark.parametrize("text", ["memory>4000", "mem:4000", "time_limit>30"])
+def test_a_bare_number_is_not_taken_for_a_unit_that_a_scheduler_would_not_mean(text):
+    with pytest.raises(QueryError, match="such as"):
         Query(text, job_fields(0))
 
 
