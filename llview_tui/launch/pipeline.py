@@ -20,7 +20,7 @@ from llview_tui.launch.sources import Report, locate
 from llview_tui.launch.staging import Transferred, stage
 from llview_tui.model.job_script import setup_lines
 from llview_tui.model.launch import LaunchConfig
-from llview_tui.model.launch_check import check_config
+from llview_tui.model.launch_check import check_config, doubts
 from llview_tui.monitor.history.keeper import Keeper
 
 Step = Literal["check", "stage", "build", "submit"]
@@ -125,7 +125,7 @@ async def make_plan(
     if problem := await folder_problem(cluster, config, folder):
         raise InvalidError({"folder": problem})
     submission = launcher.interactive(filled) if interactive else launcher.prepare(filled)
-    for remark in (*offer.remarks, *submission.warnings):
+    for remark in (*offer.remarks, *doubts(offer, filled.values), *submission.warnings):
         progress("check", remark)
     return Plan(config, filled, folder, submission)
 

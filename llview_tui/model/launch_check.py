@@ -52,6 +52,14 @@ def check_values(
     return problems
 
 
+def doubts(offer: Offer, values: Mapping[str, str]) -> Iterator[str]:
+    """A site that does not enforce these takes a mistyped one, and charges the default."""
+    for name, title in (("account", "account"), ("qos", "QoS")):
+        own = offer.choices(name, {})
+        if own and name not in offer.enforced and values.get(name, "").lower() not in ("", *own):
+            yield f"You have no {title} {values[name]}, only {', '.join(own)}. It may be ignored."
+
+
 def _problems(offer: Offer, request: dict[str, Any]) -> Iterator[Problem]:
     array, highest = request.get("array"), offer.highest_task
     if array and highest is not None and max(stop for _, stop in array.ids.spans()) > highest + 1:

@@ -51,6 +51,14 @@ def start_over(books: Books) -> None:
         )
 
 
+def last_sync(books: Books) -> int:
+    """Of any cluster, by its clock. 0 if there was none."""
+    with books.database.reading():
+        names = books.database.run("SELECT name FROM notes WHERE name LIKE ?", ['["sync",%'])
+        marks = [Bookmark.read(books, name) for (name,) in names.fetchall()]
+    return max((mark.reached for mark in marks), default=0)
+
+
 def drop_damaged(books: Books) -> int:
     """Returns how many. The next sync fetches again what they stood for."""
     kinds: dict[str, Callable[[Any], object]]

@@ -1,16 +1,19 @@
 """`acct report`."""
 
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
 import click
 
-from llview_tui.accounting.books import Location, open_books
+from llview_tui.accounting.books import Books, Location, open_books
 from llview_tui.accounting.reports import adhoc, formats
 from llview_tui.accounting.reports.adhoc import Request
 from llview_tui.accounting.reports.document import Report
 from llview_tui.base import output
+from llview_tui.base.errors import StoreError
+from llview_tui.base.units import format_duration
 from llview_tui.cli import terminal
 from llview_tui.cli.acct.destination import destination
 from llview_tui.cli.acct.options import selection_options, store_options
@@ -19,6 +22,7 @@ from llview_tui.cli.help import Command
 from llview_tui.cli.options import FILE
 
 _OFFICE = (".xlsx", ".xls", ".ods", ".docx", ".doc", ".odt")
+_CURRENT_SECONDS = 60
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -85,22 +89,39 @@ def report(
         screen = None if file else formats.terminal_of(sys.stdout)
         data = remote_report(server, template, request, form, location.zone, screen)
     else:
-        made = _local_report(location, template, request)
+        made = _local_report(location, template, request, for_people=form == "table")
         data = formats.render(made, form, None if file else formats.terminal_of(sys.stdout))
     with destination(file) as out:
         out.write(data)
 
 
-def _local_report(location: Location, template: str | None, request: Request) -> Report:
+def _local_report(
+    location: Location, template: str | None, request: Request, for_people: bool
+) -> Report:
     with open_books(location) as books:
         terminal.warn(books.warnings())
         if books.database.path is None:
             terminal.warn(["There are no records yet. `acct sync` or `acct load` brings them in."])
+        if for_people and not request.last:
+            terminal.warn(_behind(books))
         if template is None:
             return adhoc.report(books, request)
         from llview_tui.accounting.reports import templates
 
         return templates.find(template).run(books, request)
+
+
+def _behind(books: Books) -> list[str]:
+    """`acct` and the tab sync by themselves, so their users expect a report to be current too."""
+    from llview_tui.accounting.sync.notes import last_sync
+
+    try:
+        reached = last_sync(books)
+    except StoreError as error:
+        return [str(error)]
+    if not reached or (age := time.time() - reached) < _CURRENT_SECONDS:
+        return []
+    return [f"The last sync was {format_duration(age)} ago. `acct sync` adds what has ended since."]
 
 
 def _list_templates() -> None:

@@ -64,6 +64,10 @@ def host_source(options: dict[str, Any]) -> Source:
         raise click.UsageError("This command works on one host at a time.")
     if not (options["ssh"] or options["clusters"]):
         # A process id or a path is this host's, even where the default cluster is far away.
+        if source.ssh:
+            terminal.warn(
+                [f"This works on this host. For {source.label}, add --cluster {source.label}."]
+            )
         source = source.this_host() if source.ssh else Source(settings=source.settings)
     return replace(source, backend=DIRECT, lml=None)
 

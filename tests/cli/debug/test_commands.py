@@ -37,16 +37,25 @@ def test_stacks_as_json_and_csv_with_a_warning_for_a_rank_that_has_gone(waiting,
 
 def test_of_a_remote_default_cluster_only_read_only_mode_holds_here(waiting, home):
     pid, gdb = ("--pid", str(waiting.pid)), 'commands = { gdb = "/absent/gdb" }\n'
+
+    def failure_here(*options):
+        done = llview("stacks", *pid, *options)
+        warning, error = done.stderr.splitlines()
+        assert done.returncode == 1
+        assert warning == "Warning: This works on this host. For work, add --cluster work."
+        return error
+
     start = 'default_cluster = "work"\n[clusters.work]\n'
     remote = start + 'ssh = "work.invalid"\n'
     write_user_config(home, remote + gdb)
     assert rows("stacks", *pid)[0]["frames"] == ["main", "pause"]
-    assert "Read-only" in failure("stacks", *pid, "--read-only")
+    assert "Read-only" in failure_here("--read-only")
     write_user_config(home, remote + "limits = { read_only = true }")
-    assert "Read-only" in failure("stacks", *pid)
-    for text in (start + gdb, gdb + remote):
-        write_user_config(home, text)
-        assert "/absent/gdb" in failure("stacks", *pid)
+    assert "Read-only" in failure_here()
+    write_user_config(home, gdb + remote)
+    assert "/absent/gdb" in failure_here()
+    write_user_config(home, start + gdb)
+    assert "/absent/gdb" in failure("stacks", *pid)
 
 
 def test_a_job_without_a_batch_system(tmp_path):

@@ -80,6 +80,17 @@ def test_a_dry_run_prints_the_script_and_changes_nothing(slurm, project):
     assert script_of(slurm, submitted("submit", *flags, "--save", "x")) == shown
 
 
+def test_a_wrong_account_or_qos_is_doubted_though_slurm_takes_it(slurm, ssh_lab, project):
+    def warnings(*options):
+        done = llview("submit", "job.sh", "--dry-run", *options, *over_ssh(ssh_lab))
+        assert done.returncode == 0
+        return done.stderr
+
+    assert "You have no account phisics, only " in warnings("--account", "phisics")
+    assert "You have no QoS fast, only normal" in warnings("--set", "qos=fast")
+    assert "You have no" not in warnings("--account", "Physics", "--set", "qos=normal")
+
+
 def test_what_cannot_be_launched_fails_in_one_line(slurm, project):
     assert "gpu allows at most 12h" in failure("submit", "job.sh", "--queue=gpu", "--time-limit=1d")
     assert "no such attribute" in failure("submit", "job.sh", "--set", "colour=red")
