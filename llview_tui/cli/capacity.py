@@ -31,6 +31,7 @@ _FREE_COLUMNS = (
 )
 _GPU_COLUMNS = ("user", "gpu_kind", "gpus", "first_end", "last_end", "nodes", "jobs")
 _TIMELINE_COLUMNS = ("kind", "id", "name", "user", "queue", "start", "end", "cpus", "gpus", "nodes")
+_SPARE_OF_TIMELINE = ("nodes", "gpus", "queue", "cpus", "user")
 
 
 @click.command(cls=Command)
@@ -89,7 +90,7 @@ def timeline(**options: Any) -> None:
         entries = sorted(ahead.entries, key=lambda entry: extent(entry, now)[0] or 0)
         return Found(entry_fields(now, queues), entries, now)
 
-    run_listing(find, entry_fields(0, {}), _TIMELINE_COLUMNS, **options)
+    run_listing(find, entry_fields(0, {}), _TIMELINE_COLUMNS, spare=_SPARE_OF_TIMELINE, **options)
 
 
 async def _calendar(backend: Backend) -> Calendar:

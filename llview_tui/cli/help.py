@@ -3,6 +3,8 @@
 import click
 
 _RANGES = (click.IntRange, click.FloatRange)
+#: By the options that people know from other programs.
+_OUR_NAMES = {"--partition": "--queue", "-p": "--queue", "-A": "--account", "--tail": "-n"}
 
 
 class SourceOption(click.Option):
@@ -10,6 +12,15 @@ class SourceOption(click.Option):
 
 
 class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            ours = _OUR_NAMES.get(error.option_name)
+            if any(ours in one.opts for one in self.params):
+                raise click.UsageError(f"{error.option_name} is called {ours} here.", ctx) from None
+            raise
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [one for one in self.get_params(ctx) if isinstance(one, click.Option)]
         for title, of_source in (("Options", False), ("Source options", True)):

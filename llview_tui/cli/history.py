@@ -21,6 +21,7 @@ COLUMNS = (
     *("id", "name", "queue", "ended", "elapsed", "status", "cause", "exit_code", "cpus"),
     *("cpu_efficiency", "peak_memory", "memory_efficiency"),
 )
+_SPARE = ("queue", "peak_memory", "cpus", "status", "memory_efficiency", "cpu_efficiency")
 
 
 @click.command(cls=Command)
@@ -77,7 +78,7 @@ def history(
         jobs = Query(query, fields).select(answer.jobs)
         found.append(Found(fields, sorted(jobs, key=lambda job: job.ended or 0), 0, answer.name))
     if found:
-        print_found(found, fields, COLUMNS, form, name_clusters=len(sources) > 1)
+        print_found(found, fields, COLUMNS, form, name_clusters=len(sources) > 1, spare=_SPARE)
         sys.stdout.flush()
     if failures:
         raise LlviewError("; ".join(failures))

@@ -18,6 +18,7 @@ from llview_tui.cli import terminal
 from llview_tui.cli.help import Command
 from llview_tui.cli.options import F, format_option
 from llview_tui.cli.sources import choose_sources, source_options
+from llview_tui.model.attributes import WORD
 from llview_tui.model.elements import Job, Node
 from llview_tui.model.fields import (
     JOB_ID,
@@ -45,6 +46,9 @@ _QUEUE_COLUMNS = (
     *("name", "status", "state", "nodes", "cpus", "cpus_used", "running", "pending"),
     "time_limit",
 )
+_SPARE_OF_JOBS = ("state", "gpus", "time_limit", "queue", "cpus")
+_SPARE_OF_NODES = ("status", "load", "queues", "gpus_used", "gpus")
+_CLUSTER = Field("cluster", "Cluster", "The cluster's name", WORD, get=str)
 _WORTH_MENTIONING_SECONDS = 5
 
 
@@ -84,7 +88,7 @@ def jobs(me: bool, finished: bool, **options: Any) -> None:
         listed.sort(key=lambda job: job.serial)
         return Found(job_fields(listing.taken), listed, listing.taken, needs_all_jobs=not me)
 
-    run_listing(find, job_fields(0), _JOB_COLUMNS, **options)
+    run_listing(find, job_fields(0), _JOB_COLUMNS, spare=_SPARE_OF_JOBS, **options)
 
 
 @click.command(cls=Command)
@@ -104,7 +108,7 @@ def nodes(me: bool, **options: Any) -> None:
         ]
         return Found(node_fields(snapshot), listed, all_jobs.taken)
 
-    run_listing(find, node_fields(Snapshot()), _NODE_COLUMNS, **options)
+    run_listing(find, node_fields(Snapshot()), _NODE_COLUMNS, spare=_SPARE_OF_NODES, **options)
 
 
 @click.command(cls=Command)
@@ -193,7 +197,13 @@ def checked_filter(text: str, fields: Fields) -> Query:
 
 
 def run_listing(
-    find: Finder, fields: Fields, columns: Sequence[str], form: str, query: str, **options: Any
+    find: Finder,
+    fields: Fields,
+    columns: Sequence[str],
+    form: str,
+    query: str,
+    spare: Sequence[str] = (),
+    **options: Any,
 ) -> None:
     checked_filter(query, fields)
     user = read_user_config()
@@ -210,7 +220,7 @@ def run_listing(
         if isinstance(answer, Found)
     ]
     if found:
-        print_found(found, fields, columns, form, name_clusters=len(sources) > 1)
+        print_found(found, fields, columns, form, name_clusters=len(sources) > 1, spare=spare)
         # At exit it would be too late to report a closed pipe or a full disk.
         sys.stdout.flush()
     failures = [
@@ -230,9 +240,15 @@ def _cell(field: Field, element: Any) -> str:
 
 
 def print_found(
-    found: list[Found], fields: Fields, columns: Sequence[str], form: str, name_clusters: bool
+    found: list[Found],
+    fields: Fields,
+    columns: Sequence[str],
+    form: str,
+    name_clusters: bool,
+    spare: Sequence[str] = (),
 ) -> None:
     from llview_tui.base import output
+    from llview_tui.cli.tables import print_table
 
     rows = ((one, element) for one in found for element in one.elements)
     records = (
@@ -244,13 +260,8 @@ def print_found(
     elif form == "csv":
         output.write_csv(["cluster", *(field.json_key for field in fields)], records, sys.stdout)
     else:
-        first = int(name_clusters)
-        titles = [*["Cluster"][:first], *(fields[name].title for name in columns)]
         cells = (
-            [*[one.cluster][:first], *(_cell(one.fields[name], element) for name in columns)]
+            [one.cluster] * name_clusters + [_cell(one.fields[name], element) for name in columns]
             for one, element in rows
         )
-        numeric = {
-            i for i, name in enumerate(columns, first) if fields[name].type.sort == "numeric"
-        }
-        output.write_table(titles, cells, numeric - {first}, sys.stdout)
+        print_table([_CLUSTER] * name_clusters + [fields[name] for name in columns], cells, spare)

@@ -1,7 +1,9 @@
 """`why`."""
 
 import asyncio
+import shutil
 import sys
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -62,8 +64,17 @@ def _meant(target: Target) -> list[Job]:
 
 def _paragraph(cluster: str, job: Job, explanation: Explanation, name_cluster: bool) -> str:
     label = f"{cluster}:" * name_cluster + address_of(job).label
-    texts = (f"  {text}" for text in (explanation.sentence, explanation.outlook) if text)
-    return "\n".join(map(visible, [f"{label} ({job.name})" if job.name else label, *texts]))
+    texts = map(visible, filter(None, (explanation.sentence, explanation.outlook)))
+    lines = (f"  {line}" for text in texts for line in _wrapped(text))
+    return "\n".join([visible(f"{label} ({job.name})" if job.name else label), *lines])
+
+
+def _wrapped(text: str) -> list[str]:
+    """A terminal would break it in the middle of a word."""
+    if not sys.stdout.isatty():
+        return [text]
+    room = max(1, shutil.get_terminal_size().columns - 2)
+    return textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
 
 
 def _record(cluster: str, job: Job, explanation: Explanation) -> dict[str, object]:

@@ -160,7 +160,7 @@ def _place(queue: str | None, rank: int, among: int, can_start: bool, hidden: bo
     else:
         text = (
             f"By priority it would be {ordinal(rank)} of the {among:,} jobs{where} that are "
-            "ready to start or wait as it does"
+            "ready to start or wait for the same reason"
         )
     return text + ", as far as you can see (the site hides other users' jobs)" * hidden + "."
 

@@ -14,6 +14,7 @@ from llview_tui.cli.help import Command
 from llview_tui.cli.listings import checked_filter
 from llview_tui.cli.options import format_option
 from llview_tui.cli.saleve.options import NUMBER, Where, place_options
+from llview_tui.cli.tables import print_table
 from llview_tui.model.attributes import COUNT, DURATION, PROSE, WORD
 from llview_tui.model.fields import Field, Fields
 from llview_tui.model.tasks import Instance, Look, Task, task_fields
@@ -24,6 +25,7 @@ _TASK_COLUMNS = (
     *("id", "name", "status", "percent", "instances", "failed", "running", "rate", "time_left"),
     *("created", "where"),
 )
+_SPARE = ("rate", "created", "running", "node")
 
 
 @click.command(cls=Command)
@@ -99,8 +101,7 @@ def _print(fields: Fields, columns: Sequence[str], rows: Sequence[object], form:
     else:
         shown = [fields[name] for name in columns]
         cells = ([_cell(one, row) for one in shown] for row in rows)
-        right = {at for at, one in enumerate(shown) if one.type.sort == "numeric"}
-        output.write_table([one.title for one in shown], cells, right, sys.stdout)
+        print_table(shown, cells, _SPARE)
     sys.stdout.flush()
 
 

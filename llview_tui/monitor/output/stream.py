@@ -105,7 +105,9 @@ class _Watch:
     async def until_started(self) -> None:
         while not has_run(self.job) or (self._follow and self.job.status is JobStatus.PENDING):
             if self.job.finished or not self._follow:
-                raise LlviewError(not_run(self.job), "" if self.ended else "Follow it, to wait.")
+                raise LlviewError(
+                    not_run(self.job), "" if self.ended else "To wait, follow it (--follow)."
+                )
             if self.ended:
                 raise LlviewError(f"Job {self.job.id} has left the queue", "Ask again.")
             if not self._said:
