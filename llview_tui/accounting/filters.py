@@ -6,7 +6,7 @@ from llview_tui.accounting.properties import Catalog, Property
 from llview_tui.base import units
 from llview_tui.base.errors import QueryError
 from llview_tui.model import query
-from llview_tui.model.attributes import TIME
+from llview_tui.model.attributes import DURATION, TIME
 
 #: What free text is looked for in.
 _SEARCHED = ("id", "name", "user", "project", "queue")
@@ -39,6 +39,8 @@ def _test(term: query.Term[Property], text: str, catalog: Catalog) -> Expression
         return call("=", field.expression, str(field.type.parse(text)))
     if field.type.sort == "alpha":
         return Apply(query.value_test(field, term.relation, text), field.expression)
+    first: float
+    last: float
     if field.type is TIME:
         first, last = units.parse_period(text, catalog.zone)
     else:
@@ -50,10 +52,8 @@ def _test(term: query.Term[Property], text: str, catalog: Catalog) -> Expression
     return call("and", call(">=", field.expression, first), call("<=", field.expression, last))
 
 
-def _number(field: Property, text: str) -> int:
-    """A duration may be bare seconds, as JSON gives it."""
-    seconds = field.key.endswith("_seconds") and text.isdecimal()
-    value: int = int(text) if seconds else field.type.parse(text)
+def _number(field: Property, text: str) -> float:
+    value: float = units.parse_seconds(text) if field.type is DURATION else field.type.parse(text)
     if abs(value) >= 2**63:
         raise ValueError("the number is too large")
     return value

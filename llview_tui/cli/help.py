@@ -4,7 +4,7 @@ import click
 
 _RANGES = (click.IntRange, click.FloatRange)
 #: By the options that people know from other programs.
-_OUR_NAMES = {"--partition": "--queue", "-p": "--queue", "-A": "--account", "--tail": "-n"}
+_OUR_NAMES = {"--partition": "--queue", "-p": "--queue", "-A": "--account", "--tail": "--lines"}
 
 
 class SourceOption(click.Option):

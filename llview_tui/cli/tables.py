@@ -32,10 +32,11 @@ def print_table(
 def fitted(
     fields: Sequence[Field], rows: Sequence[Sequence[str]], spare: Sequence[str], room: int
 ) -> tuple[Sequence[Field], Sequence[Sequence[str]]]:
-    """Ids, figures and times are never cut, so the result may still be too wide."""
+    """Only prose and lists are cut, so the result may still be too wide."""
     needed = [
         max((cell_len(visible(row[at])) for row in rows), default=0) for at in range(len(fields))
     ]
+    needed[:-1] = (min(width, output.WIDEST) for width in needed[:-1])
     widths = {at: max(needed[at], cell_len(one.title)) for at, one in enumerate(fields)}
     texts = [at for at, one in enumerate(fields) if at and one.type in (PROSE, HOSTS, WORDS)]
 

@@ -55,7 +55,7 @@ def check_values(
 def doubts(offer: Offer, values: Mapping[str, str]) -> Iterator[str]:
     """A site that does not enforce these takes a mistyped one, and charges the default."""
     for name, title in (("account", "account"), ("qos", "QoS")):
-        own = offer.choices(name, {})
+        own = offer.choices(name, values)
         if own and name not in offer.enforced and values.get(name, "").lower() not in ("", *own):
             yield f"You have no {title} {values[name]}, only {', '.join(own)}. It may be ignored."
 

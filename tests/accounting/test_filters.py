@@ -29,6 +29,7 @@ JOBS = [
         ("ended<=2025-06-30", ["9_12", "9_4"]),
         ("cpu_efficiency<60%", ["9_12"]),
         ("wall_seconds=60", ["9_4"]),
+        ("wall_seconds>59.6 wall<60.4s", ["9_4"]),
         ("user:x';--", []),
     ],
 )
@@ -40,7 +41,12 @@ def test_the_language_of_the_jobs_table(text, ids):
 
 @pytest.mark.parametrize(
     ("text", "why"),
-    [("usr:ada", "Known fields: id, name, user"), ("cpus>x", "a number"), ("user>a", "on numbers")],
+    [
+        ("usr:ada", "Known fields: id, name, user"),
+        ("cpus>x", "a number"),
+        ("user>a", "on numbers"),
+        ("time_limit>60", "such as 90m"),
+    ],
 )
 def test_a_mistake_is_named(text, why):
     with books_in_memory() as books, pytest.raises(QueryError, match=why):

@@ -16,7 +16,7 @@ SAVED = Path(__file__).parents[1] / "fixtures" / "slurm" / "22.05"
         (["jobs", "--filter", "colour:red"], "Known fields: id, name, user"),
         (["nodes", "--filter", "cpus>many"], "write a number"),
         (["submit", "job.sh", "--partition", "gpu"], "is called --queue"),
-        (["log", "1", "--tail", "3"], "is called -n"),
+        (["log", "1", "--tail", "3"], "is called --lines"),
         (["jobs", "--format", "xml"], "'xml' is not one of"),
         (["jobs", "--backend", "Torque"], "The backend pbs covers it"),
         (["jobs", "--backend", "cron"], "Choose from: slurm"),

@@ -30,6 +30,11 @@ def test_blank_columns_go_first_and_ids_and_figures_are_never_cut(room, cells):
     assert fitted(FIELDS, [ROW], ["state"], room)[1] == [cells]
 
 
+def test_a_name_that_any_table_cuts_takes_no_room_from_the_others():
+    (row,) = fitted(FIELDS, [["1", "x" * 200, "RUNNING", "1", "y" * 100]], ["state"], 190)[1]
+    assert list(map(len, row)) == [1, 64, 7, 1, 100]
+
+
 @given(st.text(), st.text(), st.integers(40, 200))
 def test_any_texts_fit(name, reason, room):
     _, (row,) = fitted(FIELDS, [["48213", name, "RUNNING", "1,024", reason]], ["state"], room)

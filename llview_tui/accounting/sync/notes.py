@@ -51,10 +51,11 @@ def start_over(books: Books) -> None:
         )
 
 
-def last_sync(books: Books) -> int:
+def last_sync(books: Books, everyone: bool = False) -> int:
     """Of any cluster, by its clock. 0 if there was none."""
+    pattern = '["sync",%' + '"everyone"]' * everyone
     with books.database.reading():
-        names = books.database.run("SELECT name FROM notes WHERE name LIKE ?", ['["sync",%'])
+        names = books.database.run("SELECT name FROM notes WHERE name LIKE ?", [pattern])
         marks = [Bookmark.read(books, name) for (name,) in names.fetchall()]
     return max((mark.reached for mark in marks), default=0)
 

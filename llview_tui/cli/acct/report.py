@@ -116,12 +116,14 @@ def _behind(books: Books) -> list[str]:
     from llview_tui.accounting.sync.notes import last_sync
 
     try:
-        reached = last_sync(books)
+        latest, of_all = last_sync(books), last_sync(books, everyone=True)
     except StoreError as error:
         return [str(error)]
-    if not reached or (age := time.time() - reached) < _CURRENT_SECONDS:
+    if not latest or (age := time.time() - (of_all or latest)) < _CURRENT_SECONDS:
         return []
-    return [f"The last sync was {format_duration(age)} ago. `acct sync` adds what has ended since."]
+    whose, option = (" of everyone's jobs", " --all-users") if of_all else ("", "")
+    ago = format_duration(age)
+    return [f"The last sync{whose} was {ago} ago. `acct sync{option}` adds what has ended since."]
 
 
 def _list_templates() -> None:

@@ -307,15 +307,19 @@ def test_a_fair_share_has_its_raw_usage_where_limits_are_not_enforced(slurm, ssh
     assert 0 < min(before, after) - 1 <= share["used"] * 3600 <= max(before, after) + 1
 
 
-def test_a_report_says_when_the_last_sync_is_old(slurm, db):
-    rows("acct", "sync", "--db", db)
+@pytest.mark.parametrize("whose", [(), ("--all-users",)])
+def test_a_report_says_when_the_last_sync_is_old(slurm, db, whose):
+    rows("acct", "sync", "--db", db, *whose)
     assert llview("acct", "report", "--db", db).stderr == ""
     with open_books(Location(db), write=True) as books, books.database.writing():
         books.database.run(
             "UPDATE notes SET value = json_set(value, '$.reached', ?) WHERE name LIKE '%sync%'",
             [int(time.time()) - 7200],
         )
-    assert "The last sync was 2h" in llview("acct", "report", "--db", db).stderr
+    if whose:
+        rows("acct", "sync", "--db", db)
+    advice = " ".join(["acct sync", *whose])
+    assert f"was 2h ago. `{advice}` adds" in llview("acct", "report", "--db", db).stderr
     for options in (("--to", "yesterday"), ("--format", "csv")):
         assert llview("acct", "report", "--db", db, *options).stderr == ""
 
