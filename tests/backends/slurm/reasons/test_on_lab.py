@@ -216,7 +216,7 @@ def limits_enforced(lab):
             return "w_" not in lab.run("sacctmgr", "-nP", "list", "assoc", "format=account")
 
         wait_for(forgotten)
-        manage("modify user labuser where account=physics set qos=''", check=False)
+        manage("modify user labuser where account=physics set qos=normal", check=False)
         manage(f"delete qos {','.join(QOS)}", check=False)
 
 
