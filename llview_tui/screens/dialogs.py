@@ -27,6 +27,8 @@ from llview_tui.widgets.line_input import LineInput
 T = TypeVar("T")
 
 _HELP_IN_TWO_FROM_WIDTH = 150
+#: Its title, and the free line below.
+_AROUND_SECTION = 2
 #: The border, the title, the keys and their gaps.
 _LINES_AROUND_COLUMNS = 6
 LIST_KEYS = [
@@ -192,6 +194,11 @@ def _section(title: str, entries: Sequence[tuple[str, str]]) -> tuple[Static, St
     return words(title, "title"), Static(table)
 
 
+def _middle(heights: Sequence[int]) -> int:
+    """Where to split them so that the longer column is shortest."""
+    return min(range(1, len(heights)), key=lambda at: max(sum(heights[:at]), sum(heights[at:])))
+
+
 class HelpDialog(Dialog[None]):
     DEFAULT_CSS = """
     HelpDialog > .box { scrollbar-size-vertical: 1; scrollbar-background: $surface; }
@@ -215,7 +222,8 @@ class HelpDialog(Dialog[None]):
         sections = [(title, entries) for title, entries in self._sections.items() if entries]
         columns = [sections]
         if self.app.size.width >= _HELP_IN_TWO_FROM_WIDTH and sections[1:]:
-            columns = [sections[:1], sections[1:]]
+            middle = _middle([len(entries) + _AROUND_SECTION for _, entries in sections])
+            columns = [sections[:middle], sections[middle:]]
         with VerticalScroll(classes="box two" if columns[1:] else "box") as box:
             box.border_subtitle = "j k scroll   esc close"
             with Horizontal():
